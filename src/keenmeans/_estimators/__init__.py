@@ -1,0 +1,1 @@
+"""scikit-learn glue: the only modules that import scikit-learn at load time."""

@@ -1,0 +1,1 @@
+"""Scores of a clustering, and the criteria for choosing K."""

@@ -1,0 +1,1 @@
+"""What the algorithms run over: dense, sparse and Dask rows, and the input checks."""
