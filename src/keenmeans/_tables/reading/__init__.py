@@ -1,0 +1,5 @@
+"""Read a table as people save them, into typed columns."""
+
+from keenmeans._tables.reading.table import Table, load_table, read_table
+
+__all__ = ["Table", "load_table", "read_table"]
