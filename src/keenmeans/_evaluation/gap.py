@@ -1,0 +1,111 @@
+"""The gap statistic of Tibshirani, Walther and Hastie (2001)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from keenmeans._algorithms.functions import k_means
+from keenmeans._evaluation.sweep import as_ks, count_distinct, sweep
+from keenmeans._rows.checks import as_dense, as_random_state
+
+
+@dataclass(frozen=True, eq=False)
+class GapStatistic:
+    """The gap curve; each array has one entry per K in `ks`.
+
+    Attributes
+    ----------
+    ks : the values of K, ascending.
+    log_sse : log SSE of the data.
+    reference_log_sse : the mean, over the reference sets, of their log SSE.
+    standard_error : the standard deviation of those logs, times sqrt(1 + 1 / n_refs).
+    """
+
+    ks: np.ndarray
+    log_sse: np.ndarray
+    reference_log_sse: np.ndarray
+    standard_error: np.ndarray
+
+    @property
+    def gap(self) -> np.ndarray:
+        """How far the data's log SSE lies below that of structureless data."""
+        return self.reference_log_sse - self.log_sse
+
+    @property
+    def k(self) -> int:
+        """The smallest K whose gap is within one standard error of the next, else the last K."""
+        gap = self.gap
+        settled = np.append(gap[:-1] >= gap[1:] - self.standard_error[1:], True)
+        return int(self.ks[settled.argmax()])
+
+
+def gap_statistic(
+    X: Any,
+    ks: Iterable[int] = range(1, 11),
+    *,
+    n_refs: int = 20,
+    reference: str = "pca",
+    random_state: Any = None,
+) -> GapStatistic:
+    """Compare the SSE at each K with that of uniform data of the same extent.
+
+    Parameters
+    ----------
+    X : dense array-like of shape (n_samples, n_features). Every row is used.
+    ks : the values of K to try. Include 1 to allow the answer "no clusters".
+    n_refs : the number of reference sets; each is as large as X and is fitted at every K.
+    reference : "pca" draws from a box along the principal axes of X, "box" along its columns.
+    random_state : None, an int or a RandomState.
+
+    References
+    ----------
+    R. Tibshirani, G. Walther and T. Hastie, "Estimating the number of clusters in a data set
+    via the gap statistic", J. R. Statist. Soc. B 63 (2001), 411-423.
+    """
+    X, ks, rng = as_dense(X), as_ks(ks), as_random_state(random_state)
+    if reference not in ("pca", "box"):
+        raise ValueError(f"reference must be 'pca' or 'box'; got {reference!r}.")
+    if not isinstance(n_refs, Integral) or n_refs < 2:
+        raise ValueError(f"n_refs must be a whole number from 2 up; got {n_refs!r}.")
+    n_distinct = count_distinct(X, ks[-1] + 1)
+    if n_distinct <= ks[-1]:
+        raise ValueError(
+            f"The gap needs more distinct rows than clusters: X has {n_distinct}, "
+            f"and ks goes up to {ks[-1]}."
+        )
+    sse = [fit.sse for fit in sweep(X, ks, rng).values()]
+    return gap_curve(X, ks, sse, rng, n_refs=n_refs, reference=reference, effort="auto")
+
+
+def gap_curve(
+    X: np.ndarray,
+    ks: list[int],
+    sse: list[float],
+    rng: np.random.RandomState,
+    *,
+    n_refs: int,
+    reference: str,
+    effort: str,
+) -> GapStatistic:
+    """The gap of rows whose `sse` at each of `ks` is already known."""
+    sides = _box_sides(X, reference)
+    reference_sse = np.empty((n_refs, len(ks)))
+    for row in reference_sse:
+        # SSE ignores rotation and shift, so the box need not be turned back onto the data.
+        uniform = rng.uniform(size=(len(X), len(sides))) * sides
+        row[:] = [k_means(uniform, k, random_state=rng, effort=effort)[2] for k in ks]
+    with np.errstate(divide="ignore", invalid="ignore"):  # An exact fit has an infinite gap.
+        logs = np.log(reference_sse)
+        error = logs.std(axis=0) * np.sqrt(1 + 1 / n_refs)
+        return GapStatistic(np.array(ks), np.log(sse), logs.mean(axis=0), error)
+
+
+def _box_sides(X: np.ndarray, reference: str) -> np.ndarray:
+    centered = X - X.mean(axis=0, dtype=np.float64)
+    if reference == "pca":
+        scores, scales, _ = np.linalg.svd(centered, full_matrices=False)
+        centered = scores * scales
+    return np.ptp(centered, axis=0)
