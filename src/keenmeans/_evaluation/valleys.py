@@ -1,0 +1,128 @@
+"""Tell clusters from slices of a continuum, by looking for thin ground between neighbours.
+
+k-means divides any cloud, and a skewed one even scores a high silhouette. But only between real
+clusters does the density fall and rise again on the way from one centre to the next.
+"""
+
+import numpy as np
+
+from keenmeans._algorithms.functions import k_means, nearest_centers
+
+# Each fit sees four rows in five: enough to find clusters of a few rows.
+N_FOLDS = 5
+# With this many rows a column in a cluster, a fit finds no valley in noise.
+AMPLE_ROWS_PER_COLUMN = 50
+# Rows count if they are as near to the line between two centres as this share of those clusters.
+TUBE_QUANTILE = 0.9
+# A valley is at most this dense, next to its lower side; on many rows, ripples are significant.
+VALLEY_DEPTH = 0.9
+# Stretches of the line from the larger cluster's centre (0) to the smaller's (1): one side, the
+# valley, the other side. Each pair of clusters is judged by the layout that suits it best.
+WINDOWS = np.array(
+    [
+        [(-0.15, 0.20), (0.33, 0.67), (0.80, 1.15)],  # overlapping
+        [(-0.12, 0.12), (0.27, 0.73), (0.88, 1.12)],  # well apart
+        [(-0.05, 0.05), (0.15, 0.85), (0.95, 1.05)],  # very tight
+        [(-0.15, 0.15), (0.45, 0.80), (0.85, 1.15)],  # the first reaches further
+        [(-0.15, 0.15), (0.20, 0.55), (0.85, 1.15)],  # the second reaches further
+        [(-0.30, 0.30), (0.35, 0.65), (0.70, 1.30)],  # both loose
+    ]
+)
+
+
+def valley_evidence(X: np.ndarray, centers: np.ndarray, rng: np.random.RandomState) -> float:
+    """The evidence that valleys lie between neighbouring `centers`: the pairs' pooled z-score."""
+    labels = nearest_centers(X, centers)[0]
+    sizes = np.bincount(labels, minlength=len(centers))
+    pairs = [sorted(pair, key=lambda c: -sizes[c]) for pair in _spanning_tree(centers)]
+    spread = _spread_ties(X, rng)
+    counts = np.zeros((len(pairs), *WINDOWS.shape[:2]))
+    for held_out, fitted in _folds(X, centers, rng):
+        for count, (a, b) in zip(counts, pairs, strict=True):
+            members = (labels == a) | (labels == b)
+            used = members | held_out
+            along = _positions(spread[used], fitted[a], fitted[b], members[used], held_out[used])
+            count += np.diff(np.searchsorted(np.sort(along), WINDOWS))[..., 0]
+    return float(_z_scores(counts).max(axis=1).sum() / np.sqrt(len(pairs)))
+
+
+def _spanning_tree(centers: np.ndarray) -> list[tuple[int, int]]:
+    """The pairs of centres that a minimum spanning tree joins (Prim's algorithm)."""
+    outside = np.ones(len(centers), dtype=bool)
+    reach = np.full(len(centers), np.inf)
+    parent = np.zeros(len(centers), dtype=int)
+    pairs, newest = [], 0
+    for _ in range(len(centers) - 1):
+        outside[newest] = False
+        distances = np.square(centers - centers[newest], dtype=np.float64).sum(axis=1)
+        parent[distances < reach] = newest
+        reach = np.minimum(reach, distances)
+        newest = int(np.where(outside, reach, np.inf).argmin())
+        pairs.append((int(parent[newest]), newest))
+    return pairs
+
+
+def _spread_ties(X: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    """Spread each value over the step it stands for, so flags and ratings make no valleys."""
+    spread = X.astype(np.float64)
+    for column in spread.T:
+        values, index = np.unique(column, return_inverse=True)
+        if 1 < len(values) < len(column):
+            steps = np.pad(np.diff(values), 1, mode="edge")
+            # A step over twice its neighbour is a real gap, which must stay open.
+            below = np.minimum(steps[:-1], 2 * steps[1:])
+            above = np.minimum(steps[1:], 2 * steps[:-1])
+            column += rng.uniform(-below[index], above[index]) / 2
+    return spread
+
+
+def _folds(
+    X: np.ndarray, centers: np.ndarray, rng: np.random.RandomState
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Row masks, each with the counterparts of `centers` in a fit that never saw those rows.
+
+    With few rows in many columns, k-means finds a direction in which its own rows show a valley.
+    """
+    k = len(centers)
+    if len(X) >= AMPLE_ROWS_PER_COLUMN * k * X.shape[1]:
+        return [(np.ones(len(X), dtype=bool), centers)]
+    fold_of_row = rng.permutation(len(X)) % N_FOLDS
+    folds = []
+    for fold in range(N_FOLDS):
+        held_out = fold_of_row == fold
+        fitted = k_means(X[~held_out], k, random_state=rng)[0]
+        folds.append((held_out, fitted[nearest_centers(centers, fitted)[0]]))
+    return folds
+
+
+def _positions(
+    X: np.ndarray, start: np.ndarray, end: np.ndarray, members: np.ndarray, counted: np.ndarray
+) -> np.ndarray:
+    """Where the `counted` rows near the line from `start` (0) to `end` (1) lie along it.
+
+    A tube is used because two clusters' cells narrow where they meet, which would mimic a valley.
+    """
+    step = end.astype(np.float64) - start
+    length = np.square(step).sum()
+    if length == 0 or not members.any():
+        return np.empty(0)
+    offsets = X - start
+    along = np.einsum("ij,j->i", offsets, step) / length
+    offsets -= along[:, None] * step
+    across = np.einsum("ij,ij->i", offsets, offsets)
+    # The second term is for one column, where `across` holds nothing but rounding.
+    radius = np.quantile(across[members], TUBE_QUANTILE) + 1e-12 * length
+    return along[counted & (across <= radius)]
+
+
+def _z_scores(counts: np.ndarray) -> np.ndarray:
+    """For each pair and window, a binomial likelihood-ratio test of the valley's weaker side."""
+    widths = np.diff(WINDOWS)[..., 0]
+    sides, valley = counts[..., ::2], counts[..., 1:2]
+    odds = VALLEY_DEPTH * widths[:, 1:2] / widths[:, ::2]
+    expected_sides = (sides + valley) / (1 + odds)
+    deviance = 2 * sum(
+        seen * np.log(np.where(seen > 0, seen, 1) / np.where(seen > 0, expected, 1))
+        for seen, expected in [(sides, expected_sides), (valley, expected_sides * odds)]
+    )
+    return (np.sign(sides - expected_sides) * np.sqrt(np.abs(deviance))).min(axis=-1)
