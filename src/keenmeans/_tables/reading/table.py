@@ -1,22 +1,88 @@
-"""From a file to a typed frame."""
+"""From a file to a typed frame, settling the decimal mark and date order across its columns."""
 
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from keenmeans._tables.reading.columns import EXACT_BELOW, Column, read_column
+from keenmeans._tables.reading.conventions import Reading
+from keenmeans._tables.reading.formats import read_grid
+from keenmeans._tables.reading.layout import cut_table
+from keenmeans._tables.reading.separators import check_separator
+from keenmeans._tables.reading.strings import first
+from keenmeans._tables.reading.wording import quote
+
+DECIMALS = {".": "with a decimal point", ",": "with a decimal comma"}
+DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+CONVENTIONS = DECIMALS | DATE_ORDERS
+STRING = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 @dataclass
 class Table:
-    """A table with its typed values, its cells as typed, and what reading assumed."""
+    """A table with its typed values, its cells as typed, and what reading it assumed."""
 
     frame: pd.DataFrame
+    # The same shape and names as `frame`, with "" for a blank.
     cells: pd.DataFrame
     notes: list[str] = field(default_factory=list)
+    # Why a column could not be read without an option. Such a column is text in `frame`.
     doubts: dict[str, str] = field(default_factory=dict)
+    # As given, or as the file showed them; None if it did not.
     decimal: str | None = None
     date_order: str | None = None
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+) -> pd.DataFrame:
+    """Read delimited text (gzipped or not), an Excel workbook or Parquet into a typed frame.
+
+    Numbers become int64 or float64, dates datetime64, and ids and text str. Titles, totals and
+    empty rows are left out, and ``frame.attrs["notes"]`` lists all that was skipped or assumed.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. Its format is told from its content.
+    encoding : str, optional
+        For text that is not UTF-8, UTF-16, Windows-1252 or GB18030.
+    sheet : str or int, optional
+        A sheet's name, or its number from 1. By default, the first that holds a table.
+    separator : str, optional
+        One character, "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark of numbers such as 1,200 that can be read both ways.
+    date_order : {"dmy", "mdy"}, optional
+        The order of dates such as 01/02/2024.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a table, is past a size limit, or is ambiguous without an option.
+    """
+    table = load_table(
+        path,
+        encoding=encoding,
+        sheet=sheet,
+        separator=separator,
+        decimal=decimal,
+        date_order=date_order,
+    )
+    for doubt in table.doubts.values():
+        raise ValueError(doubt)
+    table.frame.attrs["notes"] = table.notes
+    return table.frame
 
 
 def load_table(
@@ -28,18 +94,92 @@ def load_table(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Table:
-    """Read a tidy delimited file."""
-    options: dict[str, Any] = {"sep": separator or ",", "encoding": encoding}
-    cells = pd.read_csv(path, dtype=str, keep_default_na=False, **options)
-    frame = pd.read_csv(path, decimal=decimal or ".", **options)
-    for name in frame:
-        if "date" in name.lower():
-            frame[name] = pd.to_datetime(cells[name], dayfirst=date_order == "dmy")
-        elif name.lower().endswith("id"):
-            frame[name] = cells[name].str.removesuffix(".0").where(cells[name] != "")
-    return Table(frame, cells, decimal=decimal, date_order=date_order)
+    """Like `read_table`, but leave it to the caller whether an ambiguous column matters."""
+    if decimal not in (None, *DECIMALS):
+        raise ValueError(f"--decimal takes '.' or ',', not {decimal!r}")
+    if date_order not in (None, *DATE_ORDERS):
+        raise ValueError(f"--date-order takes 'dmy' or 'mdy', not {date_order!r}")
+    separator = None if separator is None else check_separator(separator)
+    try:
+        grid = read_grid(Path(path), encoding, sheet, separator)
+        cut, rows = cut_table(grid)
+    except ValueError as error:
+        raise ValueError(f"Cannot read {Path(path).name!r}: {error}.") from None
+    columns = [read_column(cells, rows, grid.separator) for cells in cut]
+
+    readings = [column.reading for column in columns if column.reading]
+    shown = {convention for reading in readings for convention in reading.shown}
+    values, doubts, assumed = {}, {}, set()
+    for column in columns:
+        name, reading = column.cells.name, column.reading
+        if reading is not None:
+            given = decimal if "." in reading.by_convention else date_order
+            try:
+                convention = _settle(column, reading, given, shown)
+            except ValueError as doubt:
+                doubts[name] = f"Column {quote(name)} {doubt}."
+            else:
+                assumed.add(convention)
+                values[name] = _narrow(reading.values(convention))
+        if name not in values:
+            values[name] = _strings(column.as_text())
+        if name not in doubts:
+            grid.notes += [f"Column {quote(name)} {note}." for note in column.notes]
+    return Table(
+        pd.DataFrame(values, copy=False),
+        pd.DataFrame({cells.name: _strings(cells.typed) for cells in cut}, copy=False),
+        grid.notes,
+        doubts,
+        decimal or _only((shown | assumed) & set(DECIMALS)),
+        date_order or _only((shown | assumed) & set(DATE_ORDERS)),
+    )
 
 
-def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
-    """Return the typed frame of `load_table`."""
-    return load_table(path, **options).frame
+def _only(conventions: set[str]) -> str | None:
+    return next(iter(conventions)) if len(conventions) == 1 else None
+
+
+def _settle(column: Column, reading: Reading, given: str | None, shown: set[str]) -> str | None:
+    """The convention for a column's unclear cells. Raises the doubt if nothing settles it."""
+    if not reading.unclear.any():
+        return None
+    is_number = "." in reading.by_convention
+    example = quote(first(column.cells.text, reading.unclear))
+    own = _only(reading.shown)
+    if given and own and given != own:
+        proof = first(column.cells.text, reading.readable & np.isnan(reading.by_convention[given]))
+        option = "--decimal" if is_number else "--date-order"
+        raise ValueError(
+            f"has {quote(proof)}, which cannot be read {CONVENTIONS[given]}; check {option}"
+        )
+    if given and len(reading.shown) > 1:
+        column.notes.append(f"mixes two spellings; {_read_as(column, reading, given)}")
+    if settled := given or own:
+        return settled
+    elsewhere = shown & set(reading.by_convention)
+    inferred = _only(elsewhere) or reading.likely
+    if reading.shown or inferred is None or reading.likely not in (None, inferred):
+        choice = (
+            "may have a decimal mark or a thousands mark; give --decimal . or --decimal ,"
+            if is_number
+            else "may be day first or month first; give --date-order dmy or --date-order mdy"
+        )
+        raise ValueError(f"is ambiguous: {example} {choice} to say which")
+    column.notes.append(f"could be read two ways; {_read_as(column, reading, inferred)}")
+    return inferred
+
+
+def _read_as(column: Column, reading: Reading, convention: str) -> str:
+    value = reading.by_convention[convention][reading.unclear.argmax()]
+    spelled = f"{value:.15g}" if convention in DECIMALS else value.astype("datetime64[D]")
+    return f"{quote(first(column.cells.text, reading.unclear))} was read as {spelled}"
+
+
+def _narrow(values: np.ndarray) -> np.ndarray:
+    """Whole numbers without gaps become int64, however they were spelled."""
+    is_whole = values.dtype.kind == "f" and (values == np.floor(values)).all()
+    return values.astype(np.int64) if is_whole and np.abs(values).max() < EXACT_BELOW else values
+
+
+def _strings(text: pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    return pd.array(text, dtype=STRING)

@@ -1,0 +1,235 @@
+"""Dates as people write them, with or without a time of day."""
+
+import re
+import unicodedata
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from keenmeans._tables.reading.conventions import Reading
+from keenmeans._tables.reading.strings import (
+    distinct,
+    filled,
+    matches,
+    normalize,
+    replace_where,
+    sample,
+    to_floats,
+)
+
+STAMP = "datetime64[us]"
+NOT_A_DATE = np.datetime64("NaT", "us")
+# Two-digit years below this are in this century: past birthdays outnumber far-off due dates.
+CENTURY_PIVOT = 40
+# English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
+MONTH_NAMES = (
+    "january januar janvier enero janeiro gennaio januari",
+    "february februar fevrier febrero fevereiro febbraio februari",
+    "march marz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(MONTH_NAMES, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"  # juin or juillet
+}
+_WORD = "[A-Za-zäéûçÄÉÛÇ]{3,}"
+_WEEKDAY = "(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*"
+_GAP = r"[-/., ]*"
+_YEAR = r"(?:\d\d|\d{4})"
+_ORDINAL = r"\d\d?(?:st|nd|rd|th|er)?"
+DAY = (
+    rf"(?:{_WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
+    rf"|\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
+    rf"|{_ORDINAL}{_GAP}(?:de )?{_WORD}{_GAP}(?:de )?{_YEAR}"
+    rf"|{_WORD}{_GAP}{_ORDINAL}[-/., ]+{_YEAR}|\d{{4}}[-/ ]{_WORD}[-/ ]\d\d?)"
+)
+CLOCK = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?"
+    r"(?P<half>[AaPp]\.? ?[Mm]\.?)? ?(?P<utc>Z|UTC|GMT)? ?"
+    r"(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_BEFORE_CLOCK = r"(?:T|,? +(?:at )?)"
+DATE = rf"^{DAY}(?:{_BEFORE_CLOCK}{CLOCK})?$"
+ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
+SERIAL_ZERO = np.datetime64("1899-12-30", "us")
+# Serial days from 1908 to 2119, and Unix times from 1973 to 2096.
+SERIAL_RANGE = (3_000, 80_000)
+UNIX_RANGE = (1e8, 4e9)
+# With this many different values, a pattern that all of them follow is no accident.
+MANY_DAYS = 8
+
+
+def read_dates(text: pa.ChunkedArray) -> Reading:
+    """Read a column both day-first and month-first."""
+    present = filled(text)
+    if matches(sample(text, present), ISO).all():
+        try:
+            stamps = np.asarray(pc.cast(replace_where(text, ~present, None), pa.timestamp("us")))
+            return _certain(stamps)
+        except pa.ArrowInvalid:
+            pass
+
+    # Days and times of day each repeat far more than their combinations do.
+    values, rows = distinct(text)
+    values = normalize(values, "NFKC")
+    day_text = pc.replace_substring_regex(values, rf"{_BEFORE_CLOCK}\d\d?:\d\d.*$", "")
+    days, day_rows = distinct(replace_where(day_text, ~matches(values, DATE), ""))
+    clocks, clock_rows = distinct(_clock_text(values))
+    times, has_zone = _read_clocks(clocks)
+    by_order, notes = _read_days(days.to_pylist())
+    if has_zone:
+        notes.append("has times with a zone, which were converted to UTC")
+    return Reading(
+        {order: (day[day_rows] + times[clock_rows])[rows] for order, day in by_order.items()},
+        # No country writes the month first with points.
+        likely=None if matches(days, r"^\d\d?[-/]\d").any() else "dmy",
+        notes=notes,
+    )
+
+
+def _certain(stamps: np.ndarray, *notes: str) -> Reading:
+    return Reading({"dmy": stamps, "mdy": stamps}, notes=list(notes))
+
+
+def _clock_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(values, r"^[^:]*[T ]([^:T ]+:)|^[^:]*$", r"\1")
+
+
+def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
+    """The time since midnight UTC for each clock reading, and whether any named an offset."""
+    found = pc.extract_regex(clocks, f"^{CLOCK}$")
+
+    def part(name: str) -> pa.ChunkedArray:
+        return pc.fill_null(pc.struct_field(found, name), "")
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.replace_substring(part(name), ",", ".")
+        return np.nan_to_num(to_floats(digits, filled(digits)))
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    twelve_hour = filled(part("half")) & (hour <= 12)
+    hour = np.where(twelve_hour, hour % 12 + 12 * matches(part("half"), "^[Pp]"), hour)
+    zone = 60 * number("zone_hour") + np.copysign(number("zone_minute"), number("zone_hour"))
+    seconds = 60 * (60 * hour + minute - zone) + second
+    return _microseconds(np.where(valid, 1e6 * seconds, np.nan)), bool(zone.any())
+
+
+def _microseconds(numbers: np.ndarray) -> np.ndarray:
+    return np.round(numbers).astype("timedelta64[us]")
+
+
+def _read_days(days: list[str]) -> tuple[dict[str, np.ndarray], list[str]]:
+    fields = [_fields(day) for day in days]
+    notes = []
+    by_digits = [parts for parts, order in fields if order is None]
+    if _year_comes_first(by_digits):
+        fields = [(parts, order or "ymd") for parts, order in fields]
+        notes.append("was read with its two-digit year first")
+    elif _half_swapped(fields):
+        fields = [(parts, "ydm" if order == "ymd" else order) for parts, order in fields]
+        notes.append("had day and month swapped by a spreadsheet in some cells; they were put back")
+    if any(parts and len(parts[(order or "dmy").index("y")]) == 2 for parts, order in fields):
+        notes.append(
+            f"has two-digit years, read as {1900 + CENTURY_PIVOT} to {1999 + CENTURY_PIVOT}"
+        )
+    return {
+        rival: np.array([_day(parts, order or rival) for parts, order in fields], dtype=STAMP)
+        for rival in ("dmy", "mdy")
+    }, notes
+
+
+Fields = tuple[list[str], str | None]
+
+
+def _fields(day: str) -> Fields:
+    """A day's three numbers, and their order if the spelling settles it."""
+    numbers = re.findall(r"[0-9]+", day)
+    if len(numbers) == 1 and len(day) == 8:
+        return [day[:4], day[4:6], day[6:]], "ymd"
+    if len(numbers) == 3:
+        return numbers, "ymd" if len(numbers[0]) == 4 else None
+    unaccented = unicodedata.normalize("NFD", day.lower()).encode("ascii", "ignore").decode()
+    months = [MONTHS[word] for word in re.findall("[a-z]+", unaccented) if word in MONTHS]
+    if len(numbers) == 2 and months:
+        return [numbers[0], str(months[-1]), numbers[1]], "ymd" if len(numbers[0]) == 4 else "dmy"
+    return [], "ymd"
+
+
+def _day(parts: list[str], order: str) -> date | None:
+    if not parts:
+        return None
+    year, month, day = (int(parts[order.index(letter)]) for letter in "ymd")
+    if len(parts[order.index("y")]) == 2:
+        year += 2000 if year < CENTURY_PIVOT else 1900
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
+
+
+def _year_comes_first(days: list[list[str]]) -> bool:
+    """In 24/01/05, the field that runs through a month's days is the day, not the year."""
+    firsts, lasts = {int(day[0]) for day in days}, {int(day[2]) for day in days}
+    return (
+        len(lasts) >= max(MANY_DAYS, 2 * len(firsts))
+        and min(firsts) > 12
+        and all(len(day[0]) == 2 and _day(day, "ymd") for day in days)
+    )
+
+
+def _half_swapped(fields: list[Fields]) -> bool:
+    """A spreadsheet of the other order converts days 1 to 12, wrongly, and leaves the rest text."""
+    converted = [parts for parts, order in fields if parts and order == "ymd"]
+    left = [parts for parts, order in fields if order is None]
+    return (
+        min(len(converted), len(left)) >= MANY_DAYS
+        and all(int(parts[2]) <= 12 for parts in converted)
+        and all(max(int(parts[0]), int(parts[1])) > 12 for parts in left)
+    )
+
+
+def dates_from_numbers(numbers: np.ndarray, named_as_date: bool) -> Reading | None:
+    """Read 19970101 as a date and, under a date's name, serial days and Unix times as well."""
+    if named_as_date:
+        numbers = np.where(np.isin(numbers, (0, 99991231, 99999999)), np.nan, numbers)
+    if np.isnan(numbers).all():
+        return None
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    if low >= 1900_01_01 and high <= 2099_12_31:
+        days, rows = np.unique(np.nan_to_num(numbers), return_inverse=True)
+        stamps = _compact_days(days)
+        share = np.mean(~np.isnat(stamps[days > 0]))
+        if share > 0.9 if named_as_date else share == 1 and len(days) >= MANY_DAYS:
+            return _certain(stamps[rows])
+    if not named_as_date:
+        return None
+    if SERIAL_RANGE[0] <= low and high <= SERIAL_RANGE[1]:
+        stamps = SERIAL_ZERO + _microseconds(1e6 * np.round(numbers * 86_400))
+        return _certain(stamps, "was read as spreadsheet serial days (45292 is 2024-01-01)")
+    for unit, per_second in (("seconds", 1), ("milliseconds", 1e3)):
+        if UNIX_RANGE[0] <= low / per_second and high / per_second <= UNIX_RANGE[1]:
+            stamps = np.datetime64(0, "us") + _microseconds(numbers * (1e6 / per_second))
+            return _certain(stamps, f"was read as {unit} since 1970, in UTC")
+    return None
+
+
+def _compact_days(numbers: np.ndarray) -> np.ndarray:
+    year, month, day = numbers // 10_000, numbers // 100 % 100, numbers % 100
+    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("datetime64[M]")
+    days = months + (day - 1).astype(np.int64).astype("timedelta64[D]")
+    valid = (month >= 1) & (month <= 12) & (day % 1 == 0) & (days.astype(months.dtype) == months)
+    return np.where(valid, days.astype(STAMP), NOT_A_DATE)

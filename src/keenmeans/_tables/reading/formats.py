@@ -1,0 +1,67 @@
+"""Tell a file's format from its first bytes, whatever it is called, and read it into a grid."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+
+from keenmeans._tables.reading import grid
+from keenmeans._tables.reading.delimited import read_delimited
+from keenmeans._tables.reading.wording import one_line
+
+GZIP = b"\x1f\x8b"
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET = b"PAR1"
+# Left to choose among all encodings, the detector garbles short Western and Chinese samples.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+READ_BYTES = 2**24
+
+
+def read_grid(
+    path: Path, encoding: str | None, sheet: str | int | None, separator: str | None
+) -> grid.Grid:
+    data = path.read_bytes()
+    if data.startswith(GZIP):
+        data = _expand(data)
+    if data.startswith(WORKBOOKS):
+        from keenmeans._tables.reading.workbook import read_workbook
+
+        return read_workbook(data, sheet)
+    if sheet is not None:
+        raise ValueError("it is not a workbook, so --sheet does not apply")
+    if data.startswith(PARQUET) and b"\0" in data:
+        from keenmeans._tables.reading.parquet import read_parquet
+
+        return read_parquet(data)
+    return read_delimited(_as_utf8(data, encoding), separator)
+
+
+def _expand(data: bytes) -> bytes:
+    # The size that gzip records refuses most files at once, but it wraps at 4 GiB: count too.
+    grid.check_expanded_size(int.from_bytes(data[-4:], "little"))
+    expanded = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as stream:
+            while block := stream.read(READ_BYTES):
+                expanded.write(block)
+                grid.check_expanded_size(expanded.tell())
+    except (OSError, EOFError, zlib.error) as error:
+        raise ValueError(f"it is a damaged gzip file ({one_line(error)})") from None
+    return expanded.getvalue()
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    if encoding is not None:
+        try:
+            return data.decode(encoding).encode()
+        except LookupError:
+            raise ValueError(f"--encoding {encoding!r} is not a known encoding") from None
+        except UnicodeError:
+            raise ValueError(f"it is not {encoding} text; try another --encoding") from None
+    # A table is mostly digits and signs, which the default threshold rejects as noise.
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
+    if match is None:
+        raise ValueError("it is not text in a usual encoding; if it is a table, give --encoding")
+    return data if match.encoding == "utf_8" else str(match).encode()

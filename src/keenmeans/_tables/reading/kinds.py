@@ -1,0 +1,45 @@
+"""What a single cell looks like, for finding the separator and the layout."""
+
+from enum import IntEnum
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from keenmeans._tables.reading.dates import DATE
+from keenmeans._tables.reading.numbers import NUMBER
+from keenmeans._tables.reading.strings import among, column_of, filled, matches, normalize
+
+# These mean "no value" in any column.
+NULLS = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "NaT", "\\N")
+# These do among numbers, dates and ids, but are words elsewhere: NA is also North America.
+MISSING = (
+    *NULLS,
+    *("NA", "na", "N.A.", "n.a.", "N/a", "NAN", "Null", "None", "none", "NONE", "(null)"),
+    *("(blank)", "-", "--", "---", "\u2013", "\u2014", "?", ".", "..", "0000-00-00"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
+    *("inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"),
+)
+
+
+class Kind(IntEnum):
+    BLANK = 0
+    MISSING = 1
+    NUMBER = 2
+    DATE = 3
+    WORD = 4
+
+
+def classify(text: pa.ChunkedArray) -> np.ndarray:
+    text = normalize(text, "NFKC")
+    tests = [~filled(text), among(text, MISSING), matches(text, NUMBER), matches(text, DATE)]
+    return np.select(tests, [Kind.BLANK, Kind.MISSING, Kind.NUMBER, Kind.DATE], Kind.WORD)
+
+
+def kinds_of(rows: list[list[str]]) -> list[list[int]]:
+    kinds = iter(classify(column_of([cell for row in rows for cell in row])).tolist())
+    return [list(islice(kinds, len(row))) for row in rows]
+
+
+def is_value(kinds: np.ndarray) -> np.ndarray:
+    return np.asarray((kinds == Kind.NUMBER) | (kinds == Kind.DATE))

@@ -1,0 +1,64 @@
+"""Whole-column operations on Arrow text, which holds "" for a blank and never a null."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = pa.large_string()
+# Enough cells to tell what a column holds, few enough to look at in Python.
+SAMPLE_SIZE = 200
+
+
+def column_of(cells: Iterable[str]) -> pa.ChunkedArray:
+    return pa.chunked_array([pa.array(cells, TEXT)])
+
+
+def matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(text, pattern), dtype=bool)
+
+
+def contains(text: pa.ChunkedArray, part: str) -> np.ndarray:
+    return np.asarray(pc.match_substring(text, part), dtype=bool)
+
+
+def among(text: pa.ChunkedArray, values: Iterable[str]) -> np.ndarray:
+    return np.asarray(pc.is_in(text, pa.array(values, TEXT)), dtype=bool)
+
+
+def filled(text: pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(pc.binary_length(text)) > 0
+
+
+def replace_where(text: pa.ChunkedArray, mask: np.ndarray, value: str | None) -> pa.ChunkedArray:
+    return pc.if_else(pa.array(mask), pa.scalar(value, TEXT), text) if mask.any() else text
+
+
+def to_floats(text: pa.ChunkedArray, valid: np.ndarray) -> np.ndarray:
+    """Convert the `valid` cells, with NaN for the rest."""
+    return np.asarray(pc.cast(replace_where(text, ~valid, None), pa.float64()), dtype=np.float64)
+
+
+def distinct(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, np.ndarray]:
+    """The different values, and each row's position among them."""
+    encoded = pc.dictionary_encode(text).combine_chunks()
+    return pa.chunked_array([encoded.dictionary]), np.asarray(encoded.indices)
+
+
+def sample(text: pa.ChunkedArray, where: np.ndarray) -> pa.ChunkedArray:
+    """Cells spread evenly over the rows in `where`."""
+    rows = np.flatnonzero(where)
+    if len(rows) > SAMPLE_SIZE:
+        rows = rows[np.linspace(0, len(rows) - 1, SAMPLE_SIZE).astype(np.intp)]
+    # `take` would first join the chunks of the whole column.
+    return column_of([text[row].as_py() for row in rows.tolist()])
+
+
+def first(text: pa.ChunkedArray, where: np.ndarray) -> str:
+    return str(text[int(where.argmax())].as_py())
+
+
+def normalize(text: pa.ChunkedArray, form: str) -> pa.ChunkedArray:
+    is_ascii = pc.all(pc.string_is_ascii(text), min_count=0).as_py()
+    return text if is_ascii else pc.utf8_normalize(text, form)

@@ -1,0 +1,114 @@
+"""Find the rows among or under the data that are not data: totals and footnotes."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+
+from keenmeans._tables.reading.header import cells_at
+from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
+from keenmeans._tables.reading.numbers import MixedUnitsError, read_numbers
+from keenmeans._tables.reading.strings import filled, matches
+
+_TOTAL = (
+    "(?:grand |sub[- ]?)?totals?|total g[eé]n[eé]ral|total geral|totale|totaal|sum|summe|suma|soma"
+    "|gesamt(?:summe|ergebnis)?|zwischensumme|合计|总计|小计|合計|總計|汇总|итого"
+)
+TOTAL = rf"(?i)^(?:{_TOTAL}) ?[:：]?$"  # noqa: RUF001
+# "East Total" may be a subtotal, but "Total Wine" is a customer: only the sums can tell.
+MENTIONS_TOTAL = rf"(?i)^(?:{_TOTAL})(?:$|[ :：])| (?:{_TOTAL}):?$"  # noqa: RUF001
+STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?", re.IGNORECASE)
+FOOTNOTE = re.compile(r"^(#\s|[*(`©]|--|==)|[:：]|\S+ \S+ \S+ \S+|^end of", re.IGNORECASE)  # noqa: RUF001
+# A total of rounded cells differs from their sum by about this much at most.
+SUM_TOLERANCE = 1e-3
+FOOTER_ROWS = 30
+
+
+def find_footer(
+    text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray, widths: np.ndarray | None
+) -> np.ndarray:
+    """The last of `rows`, as far as they hold a remark or a statistic and not a record."""
+    tail = rows[-FOOTER_ROWS - 1 :]
+    cells = cells_at(text, tail)
+    cell_kinds = np.array(kinds_of(cells))
+    n_used = np.count_nonzero(kinds)
+    is_total = [any(re.match(TOTAL, cell) for cell in row) for row in cells]
+    # Whether a gap or a total has already closed the table above each row.
+    closed = np.concatenate([[False], (np.diff(tail) > 1) | is_total[:-1]])
+    start = len(tail)
+    for index in range(len(tail) - 1, 0, -1):
+        used = np.flatnonzero(cell_kinds[index])
+        label = cells[index][used[0]]
+        if cell_kinds[index, used[0]] != Kind.WORD:
+            break
+        detached = closed[max(index - 3, 0) : index + 1].any()
+        if len(used) == 1 and n_used > 1:
+            alone = widths is not None and widths[tail[index]] == 1
+            ends = alone or closed[index] or is_value(kinds[used[0]]) or FOOTNOTE.search(label)
+        elif STATISTIC.fullmatch(label):
+            only_numbers = (cell_kinds[index, used[1:]] == Kind.NUMBER).all()
+            ends = only_numbers and (detached or kinds[used[0]] != Kind.WORD or len(used) < n_used)
+        else:
+            ends = 2 * len(used) <= n_used and (label.endswith(":") or label.startswith("# "))
+        if not ends:
+            break
+        start = index
+    return tail[start:]
+
+
+def find_totals(text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Those of `rows` that total others: by their label and blanks, or by their arithmetic."""
+    if len(rows) < 2:
+        return rows[:0]
+    used = np.flatnonzero(kinds)
+    edges = {*used[:1].tolist(), *used[-1:].tolist()}
+    searched = [text[j] for j in used.tolist() if j in edges or kinds[j] != Kind.NUMBER]
+    suspect = np.zeros(len(rows), dtype=bool)
+    for column in searched:
+        suspect |= matches(column, MENTIONS_TOTAL)[rows]
+    # An unlabelled last row is suspect if it leaves blank a column that the others fill.
+    suspect[-1] |= any(
+        not column[int(rows[-1])].as_py() and filled(column)[rows[:-1]].all() for column in searched
+    )
+    if not suspect.any() or suspect.all():
+        return rows[:0]
+
+    at = np.flatnonzero(suspect)
+    cells = [column.take(rows[at]) for column in text]
+    cell_kinds = np.array([classify(column) for column in cells])
+    labelled = np.any([matches(column, TOTAL) for column in cells], axis=0)
+    n_words = np.isin(cell_kinds, (Kind.WORD, Kind.DATE)).sum(axis=0)
+    n_described = np.isin(kinds, (Kind.WORD, Kind.DATE)).sum()
+    misplaced = (cell_kinds[is_value(kinds)] == Kind.WORD).any(axis=0)
+    bare = labelled & (n_words == 1)
+    is_total = bare & ((n_described > 1) | misplaced)
+    if not is_total.all():
+        adds_up, is_largest = _compare_with_sums(text, kinds, rows, suspect)
+        is_total |= adds_up | (bare & is_largest & np.isin(at, (0, len(rows) - 1)))
+    return np.asarray(rows[at[is_total]])
+
+
+def _compare_with_sums(
+    text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray, suspect: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each suspect row: are most of its numbers sums, and are most above all the others?"""
+    at = np.flatnonzero(suspect)
+    n_numbers, n_sums, n_largest = np.zeros((3, len(at)))
+    block_size = np.diff(at, prepend=-1) - 1
+    for position in np.flatnonzero(kinds == Kind.NUMBER):
+        with suppress(MixedUnitsError), np.errstate(all="ignore"):
+            reading = read_numbers(text[position])
+            readings = [reading.values(mark)[rows] for mark in ".,"]
+            is_sum = np.zeros(len(at), dtype=bool)
+            for numbers in readings:
+                own, others = numbers[at], np.where(suspect, 0, np.nan_to_num(numbers))
+                running = np.cumsum(others)
+                block = np.diff(running[at], prepend=0)
+                is_sum |= np.isclose(own, block, SUM_TOLERANCE, 0) & (block_size > 1)
+                is_sum |= np.isclose(own, running[-1], SUM_TOLERANCE, 0) & ((~suspect).sum() > 1)
+            counted = ~np.isnan(own) & (own != 0)
+            n_numbers += counted
+            n_sums += counted & is_sum
+            n_largest += counted & (own >= others.max())
+    return (n_sums > 0) & (2 * n_sums >= n_numbers), 2 * n_largest >= n_numbers
