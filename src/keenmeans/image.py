@@ -21,10 +21,10 @@ MAX_PIXELS = 175_000_000
 MAX_COLORS = 256
 OPAQUE = 255
 # The search runs on similar colours merged into at most this many cells a palette entry, and the
-# polish on the colours themselves. Doubling any of the three gains under 0.03 dB on photographs.
-CELLS_PER_COLOR = 32
-FEWEST_CELLS = 2048
-POLISH_ITERATIONS = 5
+# polish on the colours themselves. A quarter of the cells and half the polish lose up to 0.1 dB.
+CELLS_PER_COLOR = 128
+FEWEST_CELLS = 8192
+POLISH_ITERATIONS = 10
 # Pixels are labelled this many at a time, so that their float copy stays small.
 PIXELS_PER_BLOCK = 1 << 20
 

@@ -12,24 +12,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from keenmeans._algorithms.outliers import OutlierModel, fit_outlier_model
 from keenmeans._rows.checks import as_weights
 
-# Tukey's "far out" fence, in interquartile ranges above the third quartile. Distances are skewed
-# to the right, so his inner fence of 1.5 flags about 1% of clean Gaussian clusters.
-FENCE = 3.0
+# Tukey's fence, as in a box plot: interquartile ranges above the third quartile.
+FENCE = 1.5
 
 
 class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
     """Flag the rows that lie far from every ordinary cluster.
 
-    Clusters under a tenth of the average size are not ordinary, so an outlier can't hide by
-    getting a centre of its own. Distances are Euclidean: put the columns on one scale first.
+    Small clusters are not ordinary, so an outlier can't hide by getting a centre of its own.
+    Distances are Euclidean: put the columns on one scale first.
 
     Parameters
     ----------
     n_clusters : int, default=8
         The most centres that describe the ordinary rows.
     contamination : "auto" or float in (0, 0.5], default="auto"
-        The share of the training weight to flag. "auto" flags distances more than three
-        interquartile ranges above the third quartile, which may be none.
+        The share of the training weight to flag. "auto" flags distances more than 1.5
+        interquartile ranges above the third quartile, about 1% of clean Gaussian clusters.
     random_state : int, RandomState or None, default=None
         Seeds the clustering.
 
