@@ -1,0 +1,1 @@
+"""Benchmarks; run one from the repository root with `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""The asv suite. asv imports this folder alone, so it holds the synthetic data too."""
