@@ -268,7 +268,7 @@ def _column_names(X: Any, given: Sequence[str] | None, count: int) -> list[str]:
 
 
 def _project(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Both sets of rows on the first two principal components of `points`, and those axes' names."""
+    """Both sets of rows on the first two principal components of `points`, and their names."""
     from sklearn.decomposition import PCA  # Slow to import, and no other picture needs it.
 
     pca = PCA(2, random_state=0).set_output(transform="default").fit(points)

@@ -32,7 +32,8 @@ class GapStatistic:
     @property
     def gap(self) -> np.ndarray:
         """How far the data's log SSE lies below that of structureless data."""
-        return self.reference_log_sse - self.log_sse
+        with np.errstate(invalid="ignore"):  # NaN if all rows are the same.
+            return self.reference_log_sse - self.log_sse
 
     @property
     def k(self) -> int:

@@ -22,6 +22,8 @@ GAP_ROWS, GAP_ROWS_PER_CLUSTER, GAP_REFERENCES = 1_000, 20, 10
 SILHOUETTE_POWER = 3
 # The one-sided 5% point of a z-score. Clouds without clusters pass it far more rarely than that.
 CLEAR_EVIDENCE = 1.645
+# Overruling a K that is already clear takes more: about the one-sided 0.1% point.
+FINER_EVIDENCE = 3.0
 # A division of a continuum is of use when each part holds between these shares of the rows.
 SMALLEST_SHARE, LARGEST_SHARE = 0.05, 0.75
 
@@ -145,8 +147,24 @@ def _decide(
     fallback = max(_usable({k: fits[k] for k in merits}), key=merits.__getitem__)
     for k in dict.fromkeys([best, fallback]):
         if valley_evidence(rows, fits[k].centers, rng) >= CLEAR_EVIDENCE:
-            return k, True
+            return _finest(rows, fits, merits, k, rng), True
     return fallback, False
+
+
+def _finest(
+    rows: np.ndarray,
+    fits: dict[int, Fit],
+    merits: dict[int, float],
+    k: int,
+    rng: np.random.RandomState,
+) -> int:
+    """Move on to the best larger K while valleys show that the clusters are groups of clusters."""
+    for finer in sorted(merits, key=merits.__getitem__, reverse=True):
+        if finer > k:
+            if valley_evidence(rows, fits[finer].centers, rng, fits[k].centers) < FINER_EVIDENCE:
+                break
+            k = finer
+    return k
 
 
 def _usable(fits: dict[int, Fit]) -> list[int]:

@@ -8,12 +8,14 @@ import numpy as np
 
 from keenmeans._algorithms.functions import k_means, nearest_centers
 
+# A smaller group is outliers: the empty ground around it is no evidence of clusters.
+FEWEST_ROWS = 5
 # Each fit sees four rows in five: enough to find clusters of a few rows.
 N_FOLDS = 5
 # With this many rows a column in a cluster, a fit finds no valley in noise.
 AMPLE_ROWS_PER_COLUMN = 50
 # Rows count if they are as near to the line between two centres as this share of those clusters.
-TUBE_QUANTILE = 0.9
+TUBE_QUANTILE = 0.99
 # A valley is at most this dense, next to its lower side; on many rows, ripples are significant.
 VALLEY_DEPTH = 0.9
 # Stretches of the line from the larger cluster's centre (0) to the smaller's (1): one side, the
@@ -30,11 +32,23 @@ WINDOWS = np.array(
 )
 
 
-def valley_evidence(X: np.ndarray, centers: np.ndarray, rng: np.random.RandomState) -> float:
-    """The evidence that valleys lie between neighbouring `centers`: the pairs' pooled z-score."""
+def valley_evidence(
+    X: np.ndarray, centers: np.ndarray, rng: np.random.RandomState, within: np.ndarray | None = None
+) -> float:
+    """The evidence that valleys lie between neighbouring `centers`: the pairs' pooled z-score.
+
+    Given the centres of a coarser clustering as `within`, only pairs that it lumps together count.
+    """
     labels = nearest_centers(X, centers)[0]
     sizes = np.bincount(labels, minlength=len(centers))
-    pairs = [sorted(pair, key=lambda c: -sizes[c]) for pair in _spanning_tree(centers)]
+    lumps = np.zeros(len(centers)) if within is None else nearest_centers(centers, within)[0]
+    pairs = [
+        (a, b) if sizes[a] >= sizes[b] else (b, a)
+        for a, b in _spanning_tree(centers)
+        if lumps[a] == lumps[b] and min(sizes[a], sizes[b]) >= FEWEST_ROWS
+    ]
+    if not pairs:
+        return 0.0
     spread = _spread_ties(X, rng)
     counts = np.zeros((len(pairs), *WINDOWS.shape[:2]))
     for held_out, fitted in _folds(X, centers, rng):
@@ -104,7 +118,7 @@ def _positions(
     """
     step = end.astype(np.float64) - start
     length = np.square(step).sum()
-    if length == 0 or not members.any():
+    if length == 0:  # A fit that missed one of the two clusters.
         return np.empty(0)
     offsets = X - start
     along = np.einsum("ij,j->i", offsets, step) / length

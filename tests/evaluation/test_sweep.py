@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from keenmeans._evaluation.sweep import as_ks, count_distinct, sweep
+
+
+def test_sse_falls_at_every_k():
+    X = np.random.default_rng(0).normal(size=(120, 20))
+    fits = sweep(X, range(1, 25), np.random.RandomState(0))
+    assert (np.diff([fit.sse for fit in fits.values()]) < 0).all()
+
+
+def test_distinct_rows_are_counted_past_a_run_of_repeats():
+    X = np.vstack([np.zeros((100, 3)), np.eye(3)])
+    assert count_distinct(X, limit=9) == 4
+    assert count_distinct(X, limit=2) == 2
+
+
+def test_ks_are_sorted_without_repeats():
+    assert as_ks(np.array([5, 2, 5, 3])) == [2, 3, 5]
+
+
+@pytest.mark.parametrize("ks", [[], [0, 1], [2.5], 7, "23", None])
+def test_bad_ks_are_refused(ks):
+    with pytest.raises(ValueError, match="ks must list whole numbers"):
+        as_ks(ks)
