@@ -1,0 +1,48 @@
+"""The `keenmeans` command: arguments in, files and messages out."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from keenmeans._cli.terminal import printable
+
+_APP_MODULES = {
+    *("typer", "rich", "pandas", "jinja2", "PIL"),
+    *("pyarrow", "charset_normalizer", "python_calamine"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status. A user's error is one line, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console may lack a header's characters
+    try:
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _APP_MODULES:
+            raise
+        return _fail(f"the command needs {error.name}: pip install 'keenmeans[app]'")
+    except ValueError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("there is not enough memory for this file")
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(arguments: list[str]) -> int:
+    import typer
+
+    from keenmeans._cli.commands import app
+
+    try:
+        return app(arguments or ["--help"], prog_name="keenmeans", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message()} (see --help)", error.exit_code)
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"keenmeans: error: {printable(message)}", file=sys.stderr)
+    return status

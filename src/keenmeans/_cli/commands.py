@@ -1,0 +1,281 @@
+"""The subcommands. Each imports what it needs when it runs, which keeps --help quick."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Exit, Option, Typer
+
+import keenmeans
+from keenmeans._cli import options as opt
+from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
+from keenmeans._tables.output import RESULT_FILES, check_targets, write_csv, write_files
+
+if TYPE_CHECKING:
+    from keenmeans._tables.result import Segmentation
+    from keenmeans._tables.roles import ColumnRole
+
+app = Typer(
+    add_completion=False,
+    rich_markup_mode=None,  # Rich would double the time that --help takes
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+# What the command line itself acts on. Every other option goes to the Python function.
+_OWN_OPTIONS = {"file", "model", "out", "force", "json", "top"}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"keenmeans {keenmeans.__version__}")
+        raise Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Segment customers, find unusual rows and reduce an image's colours, with k-means."""
+
+
+@app.command()
+def segment(
+    context: Context,
+    file: opt.File,
+    k: opt.K = None,
+    out: opt.Folder = None,
+    force: opt.Force = False,
+    json: opt.Json = False,
+    columns: opt.Columns = None,
+    include: opt.Include = None,
+    describe: opt.Describe = None,
+    ignore: opt.Ignore = None,
+    log: opt.Log = None,
+    no_log: opt.NoLog = None,
+    no_cap: opt.NoCap = None,
+    no_scale: opt.NoScale = None,
+    fill: opt.Fill = None,
+    encoding: opt.Encoding = None,
+    sheet: opt.Sheet = None,
+    separator: opt.Separator = None,
+    decimal: opt.Decimal = None,
+    date_order: opt.DateOrder = None,
+) -> None:
+    """Segment a table with one row for each customer.
+
+    Writes segments.csv, model.json and report.html.
+    """
+    _segment_with(partial(keenmeans.segment, **_passed_on(context)), file, out, force, json)
+
+
+@app.command()
+def rfm(
+    context: Context,
+    file: opt.File,
+    k: opt.K = None,
+    out: opt.Folder = None,
+    force: opt.Force = False,
+    json: opt.Json = False,
+    customer: Annotated[str | None, opt.column("Who bought.")] = None,
+    date: Annotated[str | None, opt.column("When.")] = None,
+    order: Annotated[str | None, opt.column("Order id, or '' for one order a day.")] = None,
+    amount: Annotated[str | None, opt.column("Value of the row.")] = None,
+    quantity: Annotated[str | None, opt.column("Units, to multiply by --price.")] = None,
+    price: Annotated[str | None, opt.column("Price of one unit.")] = None,
+    as_of: opt.AsOf = None,
+    encoding: opt.Encoding = None,
+    sheet: opt.Sheet = None,
+    separator: opt.Separator = None,
+    decimal: opt.Decimal = None,
+    date_order: opt.DateOrder = None,
+) -> None:
+    """Segment a transaction log by recency, frequency and monetary value.
+
+    Columns that are not named are found by their headers. Writes segments.csv, model.json and
+    report.html.
+    """
+    _segment_with(partial(keenmeans.rfm, **_passed_on(context)), file, out, force, json)
+
+
+@app.command()
+def apply(
+    context: Context,
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model.json, or its folder.")],
+    file: opt.File,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="CSV", help="File to write.  [default: NAME-labelled.csv]"),
+    ] = None,
+    force: opt.Force = False,
+    json: opt.Json = False,
+    as_of: opt.AsOf = None,
+    encoding: opt.Encoding = None,
+    sheet: opt.Sheet = None,
+    separator: opt.Separator = None,
+    decimal: opt.Decimal = None,
+    date_order: opt.DateOrder = None,
+) -> None:
+    """Label new rows with a saved model, without refitting."""
+    from keenmeans._tables.model import model_path
+
+    target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
+    check_targets([target], inputs, force=force)
+    loaded = keenmeans.load_model(model)
+    with progress_bar(2) as progress:
+        progress("Labelling")
+        table, labels = loaded.label(file, **_passed_on(context))
+        progress("Writing")
+        rows = loaded.with_segments(table.cells, labels)
+        write_files({target: partial(write_csv, rows)}, inputs, force=force)
+    sizes = [int((labels == i).sum()) for i, _ in enumerate(loaded.names, 1)]
+    facts = {"rows": len(labels), "k": len(sizes), "sizes": sizes, "names": loaded.names}
+    if json:
+        print_json({**facts, "notes": table.notes})
+        return
+    print_lines([*table.notes, ""])
+    _print_segments(facts)
+    print_lines([f"Wrote {target}"])
+
+
+@app.command()
+def outliers(
+    context: Context,
+    file: opt.File,
+    top: Annotated[int, Option(min=0, metavar="N", help="Rows to print.")] = 20,
+    k: Annotated[
+        int | None, Option("--k", "-k", metavar="N", help="Number of groups of ordinary rows.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="CSV", help="Write every row, ranked.")
+    ] = None,
+    force: opt.Force = False,
+    json: opt.Json = False,
+    columns: opt.Columns = None,
+    include: opt.Include = None,
+    ignore: opt.Ignore = None,
+    log: opt.Log = None,
+    no_log: opt.NoLog = None,
+    fill: opt.Fill = None,
+    encoding: opt.Encoding = None,
+    sheet: opt.Sheet = None,
+    separator: opt.Separator = None,
+    decimal: opt.Decimal = None,
+    date_order: opt.DateOrder = None,
+) -> None:
+    """Rank rows by how unusual they are, and name the columns that make them so."""
+    from keenmeans._tables.outliers import rank_outliers
+
+    check_targets([out] if out else [], [file], force=force)
+    with progress_bar(3) as progress:
+        ranking = rank_outliers(file, progress=progress, **_passed_on(context))
+        if out:
+            progress("Writing")
+            write_files({out: partial(write_csv, ranking.rows())}, [file], force=force)
+    found, data = ranking.top(top), ranking.data
+    if json:
+        print_json({"rows": len(ranking.scores), "outliers": found, "notes": data.notes})
+        return
+    _print_treatment(data.roles, data.notes)
+    lines = [
+        [row["row"], row["id"] or "", f"{row['score']:.2f}", _reasons_text(row)] for row in found
+    ]
+    print_table(["Row", "Id", "Score", "What is unusual"], lines)
+    print_lines(["A score is the distance from similar rows, in standard deviations."])
+    print_lines([f"Wrote {out}"] if out else [])
+
+
+@app.command()
+def quantize(
+    image: Annotated[Path, Argument(metavar="IMAGE", help="Any image that Pillow reads.")],
+    colors: Annotated[int, Option(min=1, max=256, metavar="N", help="Palette size.")] = 256,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="PNG", help="File to write.  [default: NAME-N.png]"),
+    ] = None,
+    force: opt.Force = False,
+    json: opt.Json = False,
+) -> None:
+    """Reduce an image to a palette PNG."""
+    target = out or Path(f"{image.stem}-{colors}.png")
+    if target.suffix.lower() != ".png":
+        raise ValueError(f"the result is a PNG, so {target} should end in .png")
+    check_targets([target], [image], force=force)
+    with progress_bar(2) as progress:
+        progress("Choosing colours")
+        result = keenmeans.quantize(image, colors)
+        progress("Writing")
+        write_files({target: lambda draft: result.image.save(draft, "PNG")}, [image], force=force)
+    width, height = result.image.size
+    used, before, after = len(result.image.getcolors()), image.stat().st_size, target.stat().st_size
+    lossless = math.isinf(result.psnr)
+    if json:
+        facts = {"width": width, "height": height, "colors": used}
+        sizes = {"input_bytes": before, "output_bytes": after}
+        print_json({**facts, **sizes, "psnr": None if lossless else result.psnr})
+        return
+    quality = "PSNR infinite (nothing lost)" if lossless else f"PSNR {result.psnr:.2f} dB"
+    print_lines(
+        [
+            f"{image}: {width} x {height} pixels, {before:,} bytes",
+            f"{target}: {used} colours, {after:,} bytes ({after / before:.0%}), {quality}",
+        ]
+    )
+
+
+def _passed_on(context: Context) -> dict[str, Any]:
+    """The options that were given, under the names that the Python functions use."""
+    given = {
+        name: value
+        for name, value in context.params.items()
+        if name not in _OWN_OPTIONS and value not in (None, (), [])
+    }
+    return given | {"fill": opt.parse_fill(given["fill"])} if "fill" in given else given
+
+
+def _stem(file: Path) -> str:
+    return Path(file.name.removesuffix(".gz")).stem
+
+
+def _segment_with(
+    job: Callable[..., "Segmentation"], file: Path, out: Path | None, force: bool, json: bool
+) -> None:
+    folder = out or Path(f"{_stem(file)}-segments")
+    targets = [folder / name for name in RESULT_FILES]
+    check_targets(targets, [file], force=force)
+    with progress_bar(5) as progress:
+        result = job(file, progress=progress)
+        progress("Writing")
+        result.save(folder, force=force)
+    if json:
+        print_json(result.summary())
+        return
+    _print_treatment(result.columns, result.notes)
+    print_lines([result.verdict, ""])
+    _print_segments(result.summary())
+    print_lines(f"Wrote {target}" for target in targets)
+
+
+def _print_treatment(roles: list["ColumnRole"], notes: list[str]) -> None:
+    print_table(["Column", "Role", "Treatment"], [[c.name, c.role, c.detail] for c in roles])
+    print_lines([*notes, ""] if notes else [])
+
+
+def _print_segments(facts: dict[str, Any]) -> None:
+    table = {
+        "Segment": range(1, facts["k"] + 1),
+        "Rows": [f"{size:,}" for size in facts["sizes"]],
+        "Share": [f"{size / facts['rows']:.1%}" for size in facts["sizes"]],
+        "Revenue": [f"{share:.1%}" for share in facts.get("revenue_shares", [])],
+        "Name": facts["names"],
+    }
+    filled = {title: cells for title, cells in table.items() if cells}
+    print_table(list(filled), zip(*filled.values(), strict=True))
+
+
+def _reasons_text(row: dict[str, Any]) -> str:
+    return "; ".join(reason["text"] for reason in row["reasons"])

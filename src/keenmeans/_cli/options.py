@@ -1,0 +1,58 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def column(help: str) -> Any:
+    return Option(metavar="COLUMN", help=help)
+
+
+def _columns(flag: str, help: str) -> Any:
+    return Option(flag, metavar="COLUMNS", help=help)
+
+
+File = Annotated[Path, Argument(metavar="FILE", help="CSV or other text, xlsx or Parquet.")]
+K = Annotated[int | None, Option("--k", "-k", metavar="N", help="Number of segments.")]
+Folder = Annotated[
+    Path | None,
+    Option("--out", "-o", metavar="DIR", help="Folder for the results.  [default: NAME-segments]"),
+]
+Force = Annotated[bool, Option("--force", help="Replace earlier results.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+AsOf = Annotated[
+    str | None,
+    Option(metavar="YYYY-MM-DD", help="Count recency to this day.  [default: last date + 1]"),
+]
+
+Columns = Annotated[list[str] | None, _columns("--columns", "Use exactly these, as in a,b,c.")]
+Include = Annotated[list[str] | None, _columns("--include", "Use these as measures too.")]
+Describe = Annotated[list[str] | None, _columns("--describe", "Use these only as categories.")]
+Ignore = Annotated[list[str] | None, _columns("--ignore", "Leave these out.")]
+Log = Annotated[list[str] | None, _columns("--log", "Take the log of these.")]
+NoLog = Annotated[list[str] | None, _columns("--no-log", "Never take the log of these.")]
+NoCap = Annotated[list[str] | None, _columns("--no-cap", "Keep the extreme values of these.")]
+NoScale = Annotated[list[str] | None, _columns("--no-scale", "Do not z-score these.")]
+Fill = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Fill missing values with this, not the median."),
+]
+
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Text encoding, such as cp1251.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="Sheet of a workbook.")]
+Separator = Annotated[str | None, Option(metavar="CHAR", help="Character between fields.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="Decimal mark.")]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="Day first or month first.")]
+
+
+def parse_fill(pairs: list[str] | None) -> dict[str, float]:
+    fill = {}
+    for pair in pairs or []:
+        name, _, value = pair.rpartition("=")
+        try:
+            fill[name] = float(value)
+        except ValueError:
+            raise ValueError(f"--fill takes COLUMN=NUMBER, not {pair!r}") from None
+    return fill

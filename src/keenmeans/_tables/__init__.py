@@ -1,0 +1,1 @@
+"""From a table of customers or transactions to named segments, a model and a report."""

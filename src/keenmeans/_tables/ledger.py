@@ -1,0 +1,148 @@
+"""Find the customer, date, order and amount columns of a transaction log."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from keenmeans._tables.reading import Table
+from keenmeans._tables.source import listed, require_column
+from keenmeans._tables.wording import without_unit, words
+
+_KEY = "(id|no|nr|num|number|nummer|numero|key|code|codigo|ref|reference)"
+_PERSON = "(customer|cust|client|cliente|kunde|kunden|buyer|shopper|member|user|account|donor)"
+_SALE = "(order|invoice|transaction|trans|txn|purchase|sale|sales|receipt|bill|basket|payment)"
+_MONEY = "(amount|amt|value|sales|revenue|spend|spent|total|paid|turnover)"
+_CURRENCY = "(usd|eur|gbp|dollar|dollars)?"
+
+# Patterns for a header's letters run together, from the surest down.
+_HEADERS = {
+    "customer": [
+        f"{_PERSON}unique{_KEY}",
+        f"{_PERSON}{_KEY}|{_KEY}(de|do|del)?{_PERSON}|(客户|顾客|会员|用户)(id|编号|号|卡号)",
+        f"{_PERSON}|客户|顾客|会员|用户",
+        f".*{_PERSON}{_KEY}|(household|card|loyalty|loyaltycard|patient|guest){_KEY}",
+        f"{_PERSON}?email(address)?",
+        f"{_PERSON}name|客户(名称|姓名)",
+    ],
+    "date": [
+        f"{_SALE}d?(date|datetime|time|timestamp|day|at|on)|dateof{_SALE}|(订单|交易|购买|下单)(日期|时间)"
+        "|(bestell|rechnungs|kauf)datum",
+        "date|datetime|timestamp|datum|fecha|data|日期|created(at|on|date)?",
+        "(?!.*(birth|dob|ship|deliver|due|signup|join|regist|since|expir|update)).*",
+    ],
+    "order": [
+        f"(order|invoice|receipt|bill|basket|bestell|rechnungs|auftrags){_KEY}?|订单(id|编号|号)"
+        f"|({_KEY}(de|do|del)?)?(pedido|factura|facture|commande)",
+        f"(sales)?{_SALE}{_KEY}|transaction",
+    ],
+    "amount": [
+        f"(line|net)(item)?{_MONEY}+{_CURRENCY}|(line|extended)price",
+        f"{_SALE}?{_CURRENCY}{_MONEY}+{_CURRENCY}|totalprice|pricetotal|total{_SALE}{_MONEY}?"
+        "|betrag|umsatz|gesamt(preis|betrag)?|montant|importe|valor(total)?"
+        "|(订单|交易|消费|销售|实付|总)?金额|销售额",
+        f"(gross|grand|sub){_MONEY}+|monetary(value)?",
+    ],
+    "quantity": [
+        "(order|item|product)?(quantity|qty|units)(sold|ordered|purchased)?"
+        "|menge|anzahl|quantite|cantidad|quantidade|(购买|销售)?数量",
+    ],
+    "price": [
+        f"(unit|item)price{_CURRENCY}|price(perunit|peritem|each)|(einzel|stuck)preis|单价"
+        "|prixunitaire|preci?ounitario",
+        f"(sale|sales|selling|product)?price{_CURRENCY}|preis|prix|preci?o|价格",
+    ],
+}
+FEWEST_REPEATS = 3  # orders whose lines all show one amount, before that is more than chance
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Which column plays each part. A row's value is `amount`, else `quantity` times `price`."""
+
+    customer: str
+    date: str
+    order: str | None = None
+    amount: str | None = None
+    quantity: str | None = None
+    price: str | None = None
+
+    @property
+    def formula(self) -> str:
+        return self.amount or f"{self.quantity} x {self.price}"
+
+
+def find_ledger(table: Table, **asked: str | None) -> Ledger:
+    """Complete the columns that were `asked` for. An `order` of "" means one order a day."""
+    given = {part: require_column(table, name) for part, name in asked.items() if name}
+    if "amount" in given and given.keys() & {"quantity", "price"}:
+        raise ValueError("give either --amount, or --quantity and --price")
+
+    def find(part: str, fits: Callable[[str], bool] = lambda name: True) -> str | None:
+        free = [name for name in table.frame.columns if name not in given.values()]
+        return given.get(part) or _best(part, [name for name in free if fits(name)], table)
+
+    def need(part: str, name: str | None) -> str:
+        if name is None:
+            raise ValueError(
+                f"found no {part} column among {listed(table.frame.columns)}: name it with --{part}"
+            )
+        return name
+
+    customer = need("customer", find("customer"))
+    date = need("date", find("date", lambda name: _holds_dates(table, name)))
+    order = None if asked.get("order") == "" else find("order")
+    if "amount" in given:
+        return Ledger(customer, date, order, given["amount"])
+
+    amount = None if given.keys() & {"quantity", "price"} else find("amount")
+    repeated = amount and order and _repeats_order_total(table.frame, order, amount)
+    if amount and not repeated:
+        if words(amount) == ["amount"] and not find("quantity") and (price := find("price")):
+            raise ValueError(
+                f"{amount!r} may be money, or a quantity to multiply by {price!r}: "
+                "name it with --amount or with --quantity"
+            )
+        return Ledger(customer, date, order, amount)
+    quantity, price = find("quantity"), find("price")
+    if quantity or given.get("price"):
+        quantity = need("quantity", quantity)
+        if price or not repeated:
+            return Ledger(customer, date, order, None, quantity, need("price", price))
+    if repeated:
+        raise ValueError(
+            f"{amount!r} is the same on every line of an order, like an order total: keep one row "
+            "for each order, or pass it as --amount to add up every line"
+        )
+    return Ledger(customer, date, order, need("amount", price))
+
+
+def _best(part: str, names: list[str], table: Table) -> str | None:
+    filled = [name for name in names if table.frame[name].notna().any()]
+    letters = {name: "".join(words(without_unit(name))) for name in filled}
+    for pattern in _HEADERS[part]:
+        matches = [name for name in filled if re.fullmatch(pattern, letters[name][:60])]
+        if len(matches) > 1 and part != "order":
+            raise ValueError(f"{listed(matches)} could each be the {part}: choose with --{part}")
+        if matches:
+            # An order may be billed in several invoices, so the coarsest id is the order's.
+            return (
+                min(matches, key=lambda name: table.frame[name].nunique())
+                if matches[1:]
+                else matches[0]
+            )
+    return None
+
+
+def _holds_dates(table: Table, name: str) -> bool:
+    """Whether a column is dates, or is called a date and so should be."""
+    if table.frame[name].dtype.kind == "M" or "--date-order" in table.doubts.get(name, ""):
+        return True
+    return bool({"date", "datetime", "timestamp", "datum", "fecha"} & set(words(name)))
+
+
+def _repeats_order_total(frame: pd.DataFrame, order: str, amount: str) -> bool:
+    lines = frame.groupby(order, sort=False)[amount].agg(["size", "nunique", "first"])
+    several = lines[lines["size"] > 1]
+    return several["first"].nunique() >= FEWEST_REPEATS and bool((several["nunique"] <= 1).all())

@@ -1,0 +1,118 @@
+"""From a customer table and the user's overrides to treated measures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from keenmeans._tables.reading import Table
+from keenmeans._tables.roles import ColumnRole, assign_roles, measures_of
+from keenmeans._tables.source import (
+    LARGEST_VALUE,
+    Names,
+    Source,
+    numbers,
+    open_table,
+    require_column,
+    require_columns,
+)
+from keenmeans._tables.treatment import Measure, fit_measure, is_skewed, natural_log_unit
+from keenmeans._tables.wording import counted
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """The user's say in each column's role and treatment."""
+
+    columns: Names | None = None
+    include: Names = ()
+    describe: Names = ()
+    ignore: Names = ()
+    log: Names = ()
+    no_log: Names = ()
+    no_cap: Names = ()
+    no_scale: Names = ()
+    fill: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A table, the role of each column, and its measures with their original values."""
+
+    table: Table
+    roles: list[ColumnRole]
+    measures: list[Measure]
+    values: list[np.ndarray]
+
+    @property
+    def notes(self) -> list[str]:
+        n_blank = int(np.all([np.isnan(column) for column in self.values], axis=0).sum())
+        blank = f"{counted(n_blank, 'row')} had no measure at all: only fill values were used."
+        return [*self.table.notes, *([blank] if n_blank else [])]
+
+
+def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = False) -> Measured:
+    """Read `source` and fit its measures. `options` holds overrides and reading options.
+
+    With `find_rare`, nearly constant columns count as measures.
+    """
+    reading = {name: value for name, value in options.items() if value is not None}
+    asked = Overrides(
+        **{f.name: reading.pop(f.name) for f in fields(Overrides) if f.name in reading}
+    )
+    table = open_table(source, **reading)
+    roles = assign_roles(
+        table,
+        columns=asked.columns,
+        include=asked.include,
+        describe=asked.describe,
+        ignore=asked.ignore,
+        keep_rare=find_rare,
+    )
+    values = {name: numbers(table, name) for name in measures_of(roles)}
+    measures = _fit(table, values, asked)
+    return Measured(table, with_treatments(roles, measures, values), measures, [*values.values()])
+
+
+def with_treatments(
+    roles: list[ColumnRole], measures: list[Measure], values: Mapping[str, np.ndarray]
+) -> list[ColumnRole]:
+    """Add what was done to each measure to its role."""
+    done = {measure.name: measure.describe(values[measure.name]) for measure in measures}
+    return [
+        replace(role, detail=", ".join(filter(None, [role.detail, done.get(role.name)])))
+        for role in roles
+    ]
+
+
+def _fit(table: Table, values: dict[str, np.ndarray], asked: Overrides) -> list[Measure]:
+    log, no_log, no_cap, no_scale = (
+        require_columns(table, names)
+        for names in (asked.log, asked.no_log, asked.no_cap, asked.no_scale)
+    )
+    fill = {require_column(table, name): value for name, value in asked.fill.items()}
+    for name in [*log, *no_log, *no_cap, *no_scale, *fill]:
+        if name not in values:
+            raise ValueError(f"column {name!r} is not clustered on: add it with --include")
+        if name in log and name in no_log:
+            raise ValueError(f"column {name!r} is in both --log and --no-log")
+    for name, value in fill.items():
+        if not (isinstance(value, Real) and abs(float(value)) <= LARGEST_VALUE):
+            raise ValueError(f"the fill value for {name!r} must be a finite number, not {value!r}")
+
+    measures = []
+    for name, column in values.items():
+        logged = name in log or (name not in no_log and is_skewed(column))
+        measures.append(
+            fit_measure(
+                name,
+                column,
+                fill=fill.get(name),
+                log_unit=natural_log_unit(column) if logged else None,
+                cap=name not in no_cap,
+                standardize=name not in no_scale,
+            )
+        )
+    return measures

@@ -1,0 +1,43 @@
+"""What each segment looks like, in the table's own units."""
+
+import numpy as np
+import pandas as pd
+
+from keenmeans._tables.roles import MOST_CATEGORIES
+
+NOTABLE_EXCESS = 0.1  # a category's share in a segment, over its share of all rows
+NOTABLE_ERRORS = 3.0  # and that many standard errors, so that chance is not reported
+MOST_TRAITS = 4
+
+
+def quartiles(values: list[np.ndarray], labels: np.ndarray, k: int) -> np.ndarray:
+    """Quartiles by (segment, measure, quartile). The last "segment" is all rows."""
+    frame = pd.DataFrame(dict(enumerate(values)))
+    cuts = [0.25, 0.5, 0.75]
+    everything = pd.MultiIndex.from_product([range(k), cuts])
+    each = frame.groupby(labels).quantile(np.array(cuts)).reindex(everything)
+    stacked = np.vstack([each.to_numpy(), frame.quantile(cuts).to_numpy()])
+    return stacked.reshape(k + 1, 3, -1).transpose(0, 2, 1)
+
+
+def category_traits(
+    categories: pd.DataFrame, labels: np.ndarray, k: int
+) -> list[list[tuple[str, str, float, float]]]:
+    """For each segment, what is more common in it: (column, value, share, share of all rows)."""
+    sizes = np.maximum(np.bincount(labels, minlength=k), 1)[:, np.newaxis]
+    traits: list[list[tuple[str, str, float, float]]] = [[] for _ in range(k)]
+    for name in categories.columns:
+        codes, values = pd.factorize(categories[name])
+        if not 0 < len(values) <= max(MOST_CATEGORIES, len(labels) / k):
+            continue
+        known = codes >= 0
+        pairs = labels[known].astype(np.int64) * len(values) + codes[known]
+        counts = np.bincount(pairs, minlength=k * len(values)).reshape(k, -1)
+        shares, overall = counts / sizes, counts.sum(axis=0) / len(labels)
+        chance = NOTABLE_ERRORS * np.sqrt(overall * (1 - overall) / sizes)
+        excess = (shares - overall) * (shares - overall >= np.maximum(NOTABLE_EXCESS, chance))
+        for segment, best in enumerate(excess.argmax(axis=1)):
+            if excess[segment, best] > 0:
+                value = str(values[best]).strip().removesuffix(".0")
+                traits[segment].append((name, value, shares[segment, best], overall[best]))
+    return [sorted(found, key=lambda t: t[3] - t[2])[:MOST_TRAITS] for found in traits]

@@ -1,0 +1,124 @@
+"""The one-page HTML report."""
+
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from keenmeans._tables import charts
+from keenmeans._tables.grouping import RESAMPLES, Grouping, sample_of
+from keenmeans._tables.measures import Measured
+from keenmeans._tables.naming import NOTABLE
+from keenmeans._tables.profiles import category_traits
+from keenmeans._tables.treatment import scale_all, standardized
+from keenmeans._tables.wording import number, percent
+
+SCATTER_ROWS = 1500  # more dots only hide each other
+CARD_MEASURES = 4
+STABLE, FAIRLY_STABLE = 0.75, 0.6  # customary cut-offs for the bootstrap Jaccard overlap
+# Okabe and Ito's colours, which colour-blind readers can tell apart, then three more.
+COLORS = [
+    *["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a800"],
+    *["#6a51a3", "#7f4f24", "#666666"],
+]
+
+
+def render_report(
+    source: str,
+    data: Measured,
+    grouping: Grouping,
+    profile: pd.DataFrame,
+    quartiles: np.ndarray,
+    notes: list[str],
+) -> str:
+    """Fill the template. Everything from the user's table is escaped by it."""
+    X = scale_all(data.measures, data.values)
+    traits = standardized(grouping.centers, X)
+    described = [column.name for column in data.roles if column.role == "category"]
+    common = category_traits(data.table.frame[described], grouping.labels, len(profile))
+    segments = [
+        {
+            **facts,
+            "color": COLORS[i % len(COLORS)],
+            "leading": np.argsort(-np.abs(traits[i]), kind="stable")[:CARD_MEASURES].tolist(),
+            "leanings": [_leaning(z) for z in traits[i]],
+            "quartiles": quartiles[i],
+            "common": common[i],
+            "steadiness": _steadiness(facts["stability"]),
+        }
+        for i, facts in enumerate(profile.reset_index().to_dict("records"))
+    ]
+    scores = grouping.scores
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(number=number, percent=percent, count="{:,}".format)
+    template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        source=source.encode(errors="replace").decode(),  # a file's name need not be valid UTF-8
+        n_rows=len(X),
+        verdict=grouping.verdict,
+        segments=segments,
+        measures=data.measures,
+        overall=quartiles[-1],
+        elbow=charts.curve("Variation left, %", scores["k"], _percent_of_first(scores["sse"])),
+        silhouettes=charts.curve("Mean silhouette", scores["k"], scores["silhouette"]),
+        scatters=_scatters(data, X, grouping, traits),
+        resamples=RESAMPLES,
+        roles=data.roles,
+        notes=notes,
+    )
+
+
+def _percent_of_first(values: np.ndarray) -> np.ndarray:
+    return 100 * values / (values[0] or 1.0)
+
+
+def _leaning(z: float) -> str:
+    return "high" if z >= NOTABLE else "low" if z <= -NOTABLE else "typical"
+
+
+def _steadiness(overlap: float) -> str:
+    if overlap >= STABLE:
+        return "stable"
+    return "fairly stable" if overlap >= FAIRLY_STABLE else "unstable"
+
+
+def _scatters(
+    data: Measured, X: np.ndarray, grouping: Grouping, traits: np.ndarray
+) -> list[dict[str, Any]]:
+    """The two measures that separate the segments best and, if there are more, all at once."""
+    shown = sample_of(len(X), SCATTER_ROWS)
+    labels, k = grouping.labels[shown], len(grouping.centers)
+    points = np.vstack([X[shown], grouping.centers])
+
+    def scatter(caption: str, x: charts.Axis, y: charts.Axis, at: np.ndarray) -> dict[str, Any]:
+        return {
+            "caption": caption,
+            "chart": charts.Chart(x, y, charts.SCATTER_HEIGHT),
+            "dots": [at[:-k][labels == i] for i in range(k)],
+            "centers": at[-k:],
+        }
+
+    best = np.sort(np.argsort(-(grouping.sizes @ traits**2), kind="stable")[:2])
+    axes = [charts.measure_axis(data.measures[j], points[:, j]) for j in best]
+    if len(best) == 1:
+        heights = np.append(np.random.RandomState(0).uniform(size=len(labels)), [0.5] * k)
+        at = np.column_stack([points, heights])
+        caption = "The one measure. Heights are random, to keep the dots apart."
+        return [scatter(caption, axes[0], charts.bare_axis("", heights), at)]
+
+    caption = "The two measures that separate the segments most."
+    scatters = [scatter(caption, axes[0], axes[1], points[:, best])]
+    if X.shape[1] > 2:
+        mean, plane, shares = charts.principal_plane(X[shown])
+        at = (points - mean) @ plane.T
+        x, y = (
+            charts.bare_axis(f"{title} ({percent(share)} of the variation)", values)
+            for title, share, values in zip(["Main direction", "Second"], shares, at.T, strict=True)
+        )
+        caption = f"All {X.shape[1]} measures, flattened onto their two principal components."
+        scatters.append(scatter(caption, x, y, at))
+    return scatters

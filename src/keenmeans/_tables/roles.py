@@ -1,0 +1,213 @@
+"""Decide which columns are measures to cluster on, which describe, and which are left alone."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from keenmeans._tables.reading import Table
+from keenmeans._tables.source import Names, numbers, require_columns
+from keenmeans._tables.wording import without_unit, words
+
+Role = Literal["measure", "category", "ignored", "source"]
+
+MOST_CATEGORIES = 60  # enough for the US states; more values than this read as free text
+MOST_CODES = 7  # weekdays and rating scales; counts and ages take more values
+MOST_MISSING = 0.5  # past this, a column would be mostly its fill value
+NEARLY_CONSTANT = 0.98  # the other 2% would get z-scores over 7 and a segment of their own
+FEWEST_RATINGS = 3  # this many small-integer columns and no other measure: a survey
+COPY_CORRELATION = 0.99999  # a multiple of another column, allowing for rounding to cents
+COPY_SAMPLE = 20_000  # rows compared when looking for copies
+MOST_MEASURES = 1000  # the search for copies is quadratic in this
+
+_ID_WORD = re.compile(
+    r"(cust|customer|client|user|member|account|order|invoice|product|store|row)?(id|no|nr|key)"
+    r"|uuid|guid|idx|unnamed|sku|ean|upc|isbn|ssn|zip|zipcode|postcode|postal|plz|cep|fax"
+    r"|phone|telephone|tel|telefon|kundennummer|kundennr|.*(编号|序号|电话|邮编|手机号|卡号)"
+)
+_NUMBERED = re.compile(
+    r"(row|line|serial|customer|cust|client|member|account|order|invoice|card|mobile|ref|reference)"
+    r" ?(number|num)|row|index|mobile|customer|client"
+)
+_CODE_WORD = re.compile(
+    r"code|type|category|class|group|segment|cluster|status|region|channel|store|branch|country"
+    r"|state|city|district|department|gender|sex|education|occupation"
+)
+_CALENDAR = re.compile(
+    r"((order|invoice|sale|fiscal|calendar|signup) )?"
+    r"(year|quarter|qtr|month|week|weekday|day|day of (week|month)|hour)( ?(number|num))?"
+    r"|.*\b(timestamp|epoch)"
+)
+_MEASURE_WORD = re.compile(
+    r"count|num|n|quantity|qty|units|items|orders|visits|purchases|transactions|frequency|recency"
+    r"|amount|total|spend|spent|spending|sales|revenue|income|salary|price|balance|value|score"
+    r"|age|tenure|days|months|years|per|avg|average"
+)
+_SMALL_CODE = "small-integer code"
+_RARE = "nearly constant"
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """What a column is used for, and why or how."""
+
+    name: str
+    role: Role
+    detail: str = ""
+
+
+def assign_roles(
+    table: Table,
+    *,
+    columns: Names | None = None,
+    include: Names = (),
+    describe: Names = (),
+    ignore: Names = (),
+    keep_rare: bool = False,
+) -> list[ColumnRole]:
+    """Give every column a role: the one asked for, else the one its header and values suggest."""
+    asked: dict[str, ColumnRole] = {}
+    requests: list[tuple[Names, Role]] = [
+        (() if columns is None else columns, "measure"),
+        (include, "measure"),
+        (describe, "category"),
+        (ignore, "ignored"),
+    ]
+    for names, role in requests:
+        for name in require_columns(table, names):
+            if asked.setdefault(name, ColumnRole(name, role, "as asked")).role != role:
+                raise ValueError(f"column {name!r} was given two roles")
+
+    roles = {name: asked.get(name) or _guess(table, name) for name in table.frame.columns}
+    if keep_rare:
+        roles |= {name: ColumnRole(name, "measure") for name in _having(roles, _RARE)}
+    guessed = [name for name in measures_of(list(roles.values())) if name not in asked]
+    if columns is not None:
+        roles |= {
+            name: ColumnRole(name, "ignored", "not among those asked for") for name in guessed
+        }
+        guessed = []
+
+    measures = measures_of(list(roles.values()))
+    if len(measures) > MOST_MEASURES:
+        raise ValueError(
+            f"the table has {len(measures):,} numeric columns and the limit is "
+            f"{MOST_MEASURES:,}: choose some with --columns"
+        )
+    if guessed:
+        for name, original in _copies(table, measures).items():
+            if name not in asked:
+                roles[name] = ColumnRole(name, "ignored", f"duplicates {original}")
+    if not measures:
+        ratings = _having(roles, _SMALL_CODE)
+        if len(ratings) < FEWEST_RATINGS or columns is not None:
+            raise ValueError(
+                "no column holds a numeric measure to cluster on (ids, codes, flags, dates and "
+                "text are left out): name the columns to use with --columns"
+            )
+        roles |= {name: ColumnRole(name, "measure", "taken as a rating") for name in ratings}
+    return list(roles.values())
+
+
+def measures_of(roles: list[ColumnRole]) -> list[str]:
+    return [column.name for column in roles if column.role == "measure"]
+
+
+def _having(roles: dict[str, ColumnRole], detail: str) -> list[str]:
+    return [name for name, column in roles.items() if column.detail == detail]
+
+
+def _guess(table: Table, name: str) -> ColumnRole:
+    column = table.frame[name].dropna()
+    if name in table.doubts:
+        # An ambiguous date changes nothing here. An ambiguous number is a measure, and
+        # reading it raises the doubt.
+        if "--decimal" in table.doubts[name] and not _named_as_id(name):
+            return ColumnRole(name, "measure")
+        return ColumnRole(name, "ignored", "date or id")
+    if column.empty:
+        return ColumnRole(name, "ignored", "empty")
+    if column.dtype.kind in "mM":
+        return ColumnRole(name, "ignored", "date or time")
+    if column.dtype.kind in "biuf":
+        return ColumnRole(name, *_numeric_role(name, numbers(table, name)))
+
+    n_values = column.astype("str").nunique()
+    if n_values == 1:
+        return ColumnRole(name, "ignored", "constant")
+    if n_values <= min(MOST_CATEGORIES, len(column) / 2):
+        return ColumnRole(name, "category", f"text with {n_values} values")
+    return ColumnRole(name, "ignored", "id" if _named_as_id(name) else "text")
+
+
+def _numeric_role(name: str, values: np.ndarray) -> tuple[Role, str]:
+    present = values[~np.isnan(values)]
+    distinct, counts = np.unique(present, return_counts=True)
+    if len(distinct) <= 1:
+        return "ignored", "constant"
+    if distinct.tolist() == [0, 1]:
+        return "category", "0/1 flag"
+    if (distinct == np.rint(distinct)).all() and (label := _label_role(name, distinct, counts)):
+        return label
+    if len(present) < (1 - MOST_MISSING) * len(values):
+        return "ignored", f"{1 - len(present) / len(values):.0%} missing"
+    if counts.max() >= NEARLY_CONSTANT * len(present):
+        return "ignored", _RARE
+    return "measure", ""
+
+
+def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> tuple[Role, str] | None:
+    """Recognise whole numbers that label rows rather than measure them."""
+    header = words(without_unit(name))
+    n_rows, span = counts.sum(), distinct[-1] - distinct[0] + 1
+    label: Role = "category" if len(distinct) <= min(MOST_CATEGORIES, n_rows / 2) else "ignored"
+    if _named_as_id(name):
+        return label, "id"
+    if _CALENDAR.fullmatch(" ".join(header)):
+        return label, "part of a date"
+    if any(_MEASURE_WORD.fullmatch(word) for word in header):
+        return None
+    if header and _CODE_WORD.fullmatch(header[-1]):
+        return label, "code"
+    if len(distinct) <= MOST_CODES and label == "category" and np.abs(distinct).max() <= 10:
+        return label, _SMALL_CODE
+    if len(distinct) == n_rows >= 5:
+        # Thirty measurements that fill half their range without one tie are all but impossible.
+        if span == n_rows or (n_rows >= 30 and span <= 2 * n_rows):
+            return "ignored", "row number or id"
+        if distinct[0] >= 1e8 and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
+            return "ignored", "id"
+    return None
+
+
+def _named_as_id(name: str) -> bool:
+    header = words(without_unit(name))
+    if not header:
+        return False
+    return bool(
+        _ID_WORD.fullmatch(header[-1])
+        or header[0] in ("id", "zip", "postal")
+        or _NUMBERED.fullmatch(" ".join(header))
+        or (header[-1] == "number" and any(map(_ID_WORD.fullmatch, header)))
+    )
+
+
+def _copies(table: Table, names: list[str]) -> dict[str, str]:
+    """Map each column that is a linear copy of another to the one kept in its place."""
+    step = -(-len(table.frame) // COPY_SAMPLE)
+    sample = pd.DataFrame({name: numbers(table, name)[::step] for name in names})
+    # One huge row makes any two columns correlate, so their ranks must agree too.
+    alike = (sample.corr(min_periods=5).abs() > COPY_CORRELATION) & (
+        sample.rank().corr().abs() > 0.99
+    )
+    copies: dict[str, str] = {}
+    kept: list[str] = []
+    # The widest goes first, so that a total is kept rather than the tax on it.
+    for name in sample.std().astype("float32").sort_values(ascending=False, kind="stable").index:
+        if originals := alike.index[alike[name]].intersection(kept).tolist():
+            copies[name] = originals[0]
+        else:
+            kept.append(name)
+    return copies

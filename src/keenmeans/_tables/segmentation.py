@@ -1,0 +1,35 @@
+"""From a customer table to named segments."""
+
+from typing import Any
+
+from keenmeans._tables.grouping import check_k, group
+from keenmeans._tables.measures import measure_table
+from keenmeans._tables.model import Model
+from keenmeans._tables.naming import name_by_traits
+from keenmeans._tables.result import Segmentation
+from keenmeans._tables.source import Progress, Source, path_of, quietly
+from keenmeans._tables.treatment import scale_all, standardized
+
+
+def segment(
+    source: Source, k: int | None = None, *, progress: Progress = quietly, **options: Any
+) -> Segmentation:
+    """Segment the rows of a file or DataFrame by their numeric measures.
+
+    `k` is chosen from the data unless given. `progress` is told of each step. The other options:
+
+    - `columns`: cluster on exactly these. `include`, `describe`, `ignore`: make these columns
+      measures, categories, or neither.
+    - `log`, `no_log`, `no_cap`, `no_scale`: columns whose treatment to change.
+      `fill`: a mapping from column to the value that stands in for its missing ones.
+    - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
+    """
+    check_k(k)
+    progress("Reading")
+    data = measure_table(source, options)
+    X = scale_all(data.measures, data.values)
+    grouping = group(X, k, progress)
+    columns = [measure.name for measure in data.measures]
+    names = name_by_traits(columns, standardized(grouping.centers, X))
+    model = Model(data.measures, grouping.centers, names, decimal=data.table.decimal)
+    return Segmentation(model, data.notes, data, grouping, path_of(source))
