@@ -20,11 +20,10 @@ __all__ = ["MAX_PIXELS", "Quantized", "quantize"]
 MAX_PIXELS = 175_000_000
 MAX_COLORS = 256
 OPAQUE = 255
-# The search runs on similar colours merged into at most this many cells a palette entry, and the
-# polish on the colours themselves. A quarter of the cells and half the polish lose up to 0.1 dB.
-CELLS_PER_COLOR = 128
-FEWEST_CELLS = 8192
-POLISH_ITERATIONS = 10
+# The search runs on similar colours merged into cells, and the polish on the colours themselves.
+# At 256 colours, four times the cells gain 0.04 dB on a photograph, and 5 more iterations 0.01 dB.
+MOST_CELLS = 8192
+POLISH_ITERATIONS = 15
 # Pixels are labelled this many at a time, so that their float copy stays small.
 PIXELS_PER_BLOCK = 1 << 20
 
@@ -196,7 +195,7 @@ def _fit_palette(colors: np.ndarray, counts: np.ndarray, size: int, random: Any)
     if len(colors) <= size or size == 0:
         return colors[:size]
     points = _points(colors, colors[:, 3].min() < OPAQUE)
-    cell = _cells(_packed(colors), max(FEWEST_CELLS, CELLS_PER_COLOR * size))
+    cell = _cells(_packed(colors))
     weights = np.bincount(cell, counts)
     means = np.column_stack([np.bincount(cell, counts * axis) / weights for axis in points.T])
     start = k_means(means.astype(np.float32), size, sample_weight=weights, random_state=random)[0]
@@ -206,14 +205,14 @@ def _fit_palette(colors: np.ndarray, counts: np.ndarray, size: int, random: Any)
     return _colors(centers)
 
 
-def _cells(keys: np.ndarray, most: int) -> np.ndarray:
-    """Each colour's cell in the finest grid with at most `most` cells in use.
+def _cells(keys: np.ndarray) -> np.ndarray:
+    """Each colour's cell in the finest grid with at most `MOST_CELLS` in use.
 
     Unlike a sample, a grid loses no small patch of a rare colour. A step merges at most 16 cells,
-    so more than `most / 16` remain.
+    so more than `MAX_COLORS` remain.
     """
     cells, mask = keys, np.uint32(0xFFFFFFFF)
-    while len(cells) > most:
+    while len(cells) > MOST_CELLS:
         mask = (mask << 1) & np.uint32(0xFEFEFEFE)
         # Asking for counts makes NumPy sort, which is many times quicker than its hash table.
         cells = np.unique(cells & mask, return_counts=True)[0]
