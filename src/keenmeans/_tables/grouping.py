@@ -9,8 +9,9 @@ import numpy as np
 from keenmeans._algorithms.functions import k_means, nearest_centers
 from keenmeans._choice import choose_k
 from keenmeans._evaluation.sweep import count_distinct, sample_rows
+from keenmeans._tables.reading.wording import count
 from keenmeans._tables.source import Progress
-from keenmeans._tables.wording import counted, percent
+from keenmeans._tables.wording import percent
 
 SEED = 0
 MOST_SEGMENTS = 100  # a report with more is past reading
@@ -19,6 +20,7 @@ CONTINUUM_KS = (3, 4, 5, 6)  # two segments of a continuum are just "more" and "
 SMALLEST_GROUP = 0.02  # share of rows worth a campaign when the group is distinct...
 SMALLEST_SLICE = 0.05  # ...and when it is only a slice of a continuum
 LARGEST_SHARE = 0.85  # past this, one segment is "everybody"
+WELL_SEPARATED = 0.5  # the usual silhouette for a reasonable structure
 SAMPLE_ROWS = 5000  # puts a segment's share within a point or two; for K and stability
 RESTARTS = 10  # on tables no larger than the sample, where they cost nothing
 RESAMPLES = 10
@@ -61,7 +63,7 @@ def group(
     """Cluster X. Segments are ordered by the `merit` of their centres, else by size."""
     n_distinct = count_distinct(X, max(k or 0, MOST_TRIED))
     if k is not None and k > n_distinct:
-        raise ValueError(f"{counted(n_distinct, 'distinct row')} cannot make {k} segments")
+        raise ValueError(f"{count(n_distinct, 'distinct row')} cannot make {k} segments")
     if n_distinct < 2 or len(X) < 3:
         raise ValueError("segments need at least three rows, and some difference between them")
 
@@ -70,14 +72,17 @@ def group(
     top = min(count_distinct(sample, MOST_TRIED), len(sample) - 1)
     choice = choose_k(sample, range(1, top + 1), random_state=SEED)
     natural = int(choice.k) if choice.clear and choice.k > 1 else None
+    silhouettes = dict(zip(choice.scores["k"], choice.scores["silhouette"], strict=True))
+    apart = natural is not None and silhouettes[natural] >= WELL_SEPARATED
     asked = k is not None
     if k is None:
         shares = {
             tried: np.bincount(nearest_centers(sample, centers)[0], minlength=tried) / len(sample)
             for tried, centers in choice.centers.items()
         }
-        silhouettes = dict(zip(choice.scores["k"], choice.scores["silhouette"], strict=True))
-        k = _usable_k(shares, silhouettes, natural, usual_k)
+        # Groups that overlap are no reason to drop the usual K, or to stop at "high" and "low".
+        compelling = apart or (usual_k is None and natural != 2)
+        k = _usable_k(shares, silhouettes, natural if compelling else None, usual_k)
 
     progress("Clustering")
     restarts = RESTARTS if len(X) <= SAMPLE_ROWS else 1
@@ -88,7 +93,7 @@ def group(
     labels, squared = nearest_centers(X, centers)
 
     progress("Checking stability")
-    verdict = _verdict(int(k), natural, asked, np.bincount(labels).min() / len(X))
+    verdict = _verdict(int(k), natural, apart, asked, np.bincount(labels).min() / len(X))
     stability = _stability(sample, centers)
     inertia = float(squared.sum())
     return Grouping(centers, labels, inertia, k == natural, verdict, choice.scores, stability)
@@ -119,20 +124,21 @@ def _usable_k(
     return max(several, key=lambda k: shares[k].min() if k in shares else 0.0)
 
 
-def _verdict(k: int, natural: int | None, asked: bool, smallest: float) -> str:
-    made = f"{counted(k, 'segment')}{', as asked' if asked else ''}."
+def _verdict(k: int, natural: int | None, apart: bool, asked: bool, smallest: float) -> str:
+    made = f"{count(k, 'segment')}{', as asked' if asked else ''}."
+    groups = f"{natural} {'clearly separate groups' if apart else 'groups that overlap somewhat'}"
     if natural is None:
         why = (
             "The data have no clearly separate groups, so these segments divide a continuum: "
             "they are useful slices, and rows near a boundary resemble their neighbours across it."
         )
     elif natural == k:
-        why = f"The data fall into {k} clearly separate groups."
+        why = f"The data fall into {groups}."
     elif asked:
-        why = f"The data themselves fall into {natural} clearly separate groups."
+        why = f"The data themselves fall into {groups}."
     else:
         why = (
-            f"The data fall into {natural} separate groups, but of sizes too uneven to use, "
+            f"The data fall into {groups}, which would be too broad or too uneven to act on, "
             "so some of these segments divide a continuum."
         )
     tiny = f" The smallest holds only {percent(smallest)} of the rows."

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from keenmeans._tables.reading import Table
+from keenmeans._tables.reading.names import names_a_date
 from keenmeans._tables.source import listed, require_column
 from keenmeans._tables.wording import without_unit, words
 
@@ -139,7 +140,7 @@ def _holds_dates(table: Table, name: str) -> bool:
     """Whether a column is dates, or is called a date and so should be."""
     if table.frame[name].dtype.kind == "M" or "--date-order" in table.doubts.get(name, ""):
         return True
-    return bool({"date", "datetime", "timestamp", "datum", "fecha"} & set(words(name)))
+    return names_a_date(name)
 
 
 def _repeats_order_total(frame: pd.DataFrame, order: str, amount: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from keenmeans._tables.reading import Table
+from keenmeans._tables.reading.wording import count
 from keenmeans._tables.roles import ColumnRole, assign_roles, measures_of
 from keenmeans._tables.source import (
     LARGEST_VALUE,
@@ -19,7 +20,6 @@ from keenmeans._tables.source import (
     require_columns,
 )
 from keenmeans._tables.treatment import Measure, fit_measure, is_skewed, natural_log_unit
-from keenmeans._tables.wording import counted
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Measured:
     @property
     def notes(self) -> list[str]:
         n_blank = int(np.all([np.isnan(column) for column in self.values], axis=0).sum())
-        blank = f"{counted(n_blank, 'row')} had no measure at all: only fill values were used."
+        blank = f"{count(n_blank, 'row')} had no measure at all: only fill values were used."
         return [*self.table.notes, *([blank] if n_blank else [])]
 
 

@@ -46,7 +46,7 @@ _MODEL: Rule = {
     "segments": [{"name": _TEXT, "center": [_NUMBER]}],
     "transactions": _or_null((lambda value: isinstance(value, dict), "an object")),
     "decimal": _or_null((lambda value: value in (".", ","), '".", ","')),
-    "date_order": _or_null((lambda value: value in ("dmy", "mdy", "ymd"), '"dmy", "mdy", "ymd"')),
+    "date_order": _or_null((lambda value: value in ("dmy", "mdy"), '"dmy", "mdy"')),
 }
 _TRANSACTIONS: Rule = {
     "customer": _TEXT,

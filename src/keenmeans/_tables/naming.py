@@ -12,9 +12,9 @@ USUAL_TRAITS, MOST_TRAITS = 2, 4
 SHORT_NAME = 52  # characters; a third trait is added when the name still fits a line
 
 _RFM_LEVELS = (
-    ("recent", "less recent", "long absent"),
-    ("rare", "occasional", "frequent"),
-    ("low spend", "mid spend", "high spend"),
+    ("very recent", "recent", "less recent", "long absent", "very long absent"),
+    ("very rare", "rare", "occasional", "frequent", "very frequent"),
+    ("very low spend", "low spend", "mid spend", "high spend", "very high spend"),
 )
 
 
@@ -37,22 +37,24 @@ def name_by_traits(columns: list[str], centers: np.ndarray) -> list[str]:
 
 
 def name_by_rfm(centers: np.ndarray) -> list[str]:
-    """Name each centre by its recency, frequency and monetary value."""
-    names = []
-    for levels in np.digitize(centers, [-NOTABLE, NOTABLE]):
+    """Name each centre by its recency, frequency and monetary value. The best comes first."""
+    names: list[str] = []
+    for levels in np.digitize(centers, [-EXTREME, -NOTABLE, NOTABLE, EXTREME]):
         traits = ", ".join(scale[level] for scale, level in zip(_RFM_LEVELS, levels, strict=True))
-        names.append(f"{_rfm_title(*levels)} ({traits})")
+        recency, frequency, monetary = np.sign(levels - 2)
+        names.append(f"{_rfm_title(recency, frequency + monetary, not names)} ({traits})")
     return _distinct(names)
 
 
-def _rfm_title(recency: int, frequency: int, monetary: int) -> str:
-    """Each level is 0 (low), 1 or 2 (high); a low recency is a recent order."""
-    worth = frequency + monetary
-    if worth >= 3:
-        return ("Champions" if worth == 4 else "Loyal", "Loyal", "Valuable at risk")[recency]
-    if worth == 2:
-        return ("Promising", "Needing attention", "At risk")[recency]
-    return ("New or light", "Drifting", "Lapsed")[recency]
+def _rfm_title(recency: int, worth: int, is_best: bool) -> str:
+    """`recency` is -1 (recent), 0 or 1 (absent), and `worth` is 0 for an average customer."""
+    if worth > 0:
+        titles = ("Champions" if is_best else "Loyal", "Steady", "Valuable at risk")
+    elif worth == 0:
+        titles = ("Promising", "Needing attention", "At risk")
+    else:
+        titles = ("New or light", "Drifting", "Lapsed")
+    return titles[recency + 1]
 
 
 def _traits(labels: list[str], center: np.ndarray, most: int, *, graded: bool) -> str:

@@ -48,8 +48,9 @@ def rfm(
 
     values = dict(zip(RFM, rfm_values(customers), strict=True))
     # The customary log(1 + x), with a smaller unit for amounts kept in thousands or millions.
+    # Only money is capped: the log already tames any count of days or orders.
     measures = [
-        fit_measure(name, column, log_unit=min(1.0, natural_log_unit(column)))
+        fit_measure(name, column, log_unit=min(1.0, natural_log_unit(column)), cap=name == RFM[-1])
         for name, column in values.items()
     ]
     X = scale_all(measures, list(values.values()))

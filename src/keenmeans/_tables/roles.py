@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.reading import Table
+from keenmeans._tables.reading.names import names_an_id
 from keenmeans._tables.source import Names, numbers, require_columns
 from keenmeans._tables.wording import without_unit, words
 
@@ -22,14 +23,8 @@ COPY_CORRELATION = 0.99999  # a multiple of another column, allowing for roundin
 COPY_SAMPLE = 20_000  # rows compared when looking for copies
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
 
-_ID_WORD = re.compile(
-    r"(cust|customer|client|user|member|account|order|invoice|product|store|row)?(id|no|nr|key)"
-    r"|uuid|guid|idx|unnamed|sku|ean|upc|isbn|ssn|zip|zipcode|postcode|postal|plz|cep|fax"
-    r"|phone|telephone|tel|telefon|kundennummer|kundennr|.*(编号|序号|电话|邮编|手机号|卡号)"
-)
-_NUMBERED = re.compile(
-    r"(row|line|serial|customer|cust|client|member|account|order|invoice|card|mobile|ref|reference)"
-    r" ?(number|num)|row|index|mobile|customer|client"
+_ROW_LABEL = re.compile(
+    r"(row|line|index|idx|unnamed|mobile|tel|fax)( (no|num|number))?|序号"
 )
 _CODE_WORD = re.compile(
     r"code|type|category|class|group|segment|cluster|status|region|channel|store|branch|country"
@@ -183,15 +178,7 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> tuple[Ro
 
 
 def _named_as_id(name: str) -> bool:
-    header = words(without_unit(name))
-    if not header:
-        return False
-    return bool(
-        _ID_WORD.fullmatch(header[-1])
-        or header[0] in ("id", "zip", "postal")
-        or _NUMBERED.fullmatch(" ".join(header))
-        or (header[-1] == "number" and any(map(_ID_WORD.fullmatch, header)))
-    )
+    return names_an_id(name) or bool(_ROW_LABEL.fullmatch(" ".join(words(name))))
 
 
 def _copies(table: Table, names: list[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.reading import Table, load_table
+from keenmeans._tables.reading.wording import quote
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 Names = str | Iterable[str]
@@ -86,18 +87,23 @@ def numbers(table: Table, name: str) -> np.ndarray:
         raise ValueError(f"column {name!r} does not hold plain numbers")
     if column.dtype.kind not in "biuf":
         parsed = pd.to_numeric(column.astype("str"), errors="coerce")
-        if (unread := (parsed.isna() & column.notna()).to_numpy()).any():
-            row = int(unread.argmax())
-            raise ValueError(
-                f"column {name!r} should hold numbers, but data row {row + 1} has "
-                f"{str(column.iloc[row])[:40]!r}"
-            )
-        column = parsed
+        column = all_parsed(column, parsed, "numbers")
     values = column.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
     values[np.isinf(values)] = np.nan
     if (np.abs(values) > LARGEST_VALUE).any():
         raise ValueError(f"column {name!r} has a value beyond the limit of {LARGEST_VALUE:g}")
     return values
+
+
+def all_parsed(column: pd.Series, parsed: pd.Series, what: str) -> pd.Series:
+    """Return `parsed`, unless it lost one of the column's values."""
+    if (lost := (parsed.isna() & column.notna()).to_numpy()).any():
+        row = int(lost.argmax())
+        raise ValueError(
+            f"column {column.name!r} should hold {what}, but data row {row + 1} has "
+            f"{quote(str(column.iloc[row]))}"
+        )
+    return parsed
 
 
 def with_columns(frame: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:

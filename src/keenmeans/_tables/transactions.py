@@ -7,8 +7,8 @@ import pandas as pd
 
 from keenmeans._tables.ledger import Ledger
 from keenmeans._tables.reading import Table
-from keenmeans._tables.source import numbers, settled
-from keenmeans._tables.wording import counted
+from keenmeans._tables.reading.wording import count
+from keenmeans._tables.source import all_parsed, numbers, settled
 
 RFM = ["recency", "frequency", "monetary"]
 # Sums are rounded to this many decimals, so that a sale and its return cancel exactly.
@@ -50,7 +50,7 @@ def customer_table(log: Table, ledger: Ledger, as_of: Day | None = None) -> Tabl
     customers["net_zero_or_less"] = flagged = customers["monetary"] <= 0
     if flagged.any():
         notes.append(
-            f"Kept {counted(flagged.sum(), 'customer')} netting zero or less, "
+            f"Kept {count(flagged.sum(), 'customer')} netting zero or less, "
             "flagged in net_zero_or_less."
         )
     return Table(customers, customers, notes, decimal=log.decimal, date_order=log.date_order)
@@ -72,12 +72,12 @@ def _usable(lines: pd.DataFrame, today: pd.Timestamp, notes: list[str]) -> pd.Da
             notes.append(_left_out(lines.loc[dropped, "value"], "row", why))
             keep &= ~dropped
     if n_blank := (lines["value"].isna() & keep).sum():
-        notes.append(f"Counted {counted(n_blank, 'row')} without an amount as zero.")
+        notes.append(f"Counted {count(n_blank, 'row')} without an amount as zero.")
     return lines[keep]
 
 
 def _left_out(values: pd.Series, noun: str, why: str) -> str:
-    return f"Left out {counted(len(values), noun)} {why}, worth {values.sum():,.2f}."
+    return f"Left out {count(len(values), noun)} {why}, worth {values.sum():,.2f}."
 
 
 def _summarise(lines: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
@@ -118,13 +118,7 @@ def _days(log: Table, name: str) -> np.ndarray:
     if column.dtype.kind != "M":
         # A DataFrame's dates may still be text or date objects; only year-first ones are certain.
         parsed = pd.to_datetime(column.astype("str"), format="ISO8601", errors="coerce")
-        if (unread := (parsed.isna() & column.notna()).to_numpy()).any():
-            row = int(unread.argmax())
-            raise ValueError(
-                f"column {name!r} should hold dates such as 2024-12-31, but data row {row + 1} "
-                f"has {str(column.iloc[row])[:40]!r}"
-            )
-        column = parsed
+        column = all_parsed(column, parsed, "dates such as 2024-12-31")
     return column.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
 
 

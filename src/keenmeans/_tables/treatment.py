@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keenmeans._tables.wording import counted, number
+from keenmeans._tables.reading.wording import count
+from keenmeans._tables.wording import number
 
 STRONG_SKEW = 1.0  # the usual rule of thumb for "highly skewed"
 CAP_DEVIATIONS = 5.0  # normal data never reach it; a mistyped value does
@@ -42,7 +43,7 @@ class Measure:
         if self.log_unit is not None:
             steps.append("log")
         if n_capped := int((self.scale(values) != self.scale(values, cap=False)).sum()):
-            steps.append(f"{counted(n_capped, 'extreme value')} capped")
+            steps.append(f"{count(n_capped, 'extreme value')} capped")
         return ", ".join([*steps, "not scaled" if (self.mean, self.std) == (0, 1) else "z-score"])
 
 
@@ -73,9 +74,9 @@ def is_skewed(values: np.ndarray) -> bool:
     present = values[~np.isnan(values)]
     if not len(present):
         return False
-    capped = _capped(present, *_caps(present))
-    spread = capped.std()
-    return bool(spread > 0 and np.mean(((capped - capped.mean()) / spread) ** 3) > STRONG_SKEW)
+    usual = present[_capped(present, *_caps(present)) == present]
+    spread = usual.std()
+    return bool(spread > 0 and np.mean(((usual - usual.mean()) / spread) ** 3) > STRONG_SKEW)
 
 
 def natural_log_unit(values: np.ndarray) -> float:

@@ -30,7 +30,3 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < abs(share) < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
