@@ -14,7 +14,6 @@ from keenmeans._tables.reading.names import names_a_date, names_an_id
 from keenmeans._tables.reading.numbers import MixedUnitsError, read_numbers
 from keenmeans._tables.reading.strings import (
     among,
-    contains,
     distinct,
     filled,
     matches,
@@ -33,6 +32,8 @@ MOST_WORDS = 0.2
 MOST_PLACEHOLDERS = 3
 # Past this, float64 no longer holds every whole number.
 EXACT_BELOW = 2.0**53
+# An id that passed through a float column, as 17850.0.
+FLOAT_ENDS = (".0", ",0", ".00", ",00")
 CODE = r"^[A-Za-z]{1,3}-?\d{3,}[A-Za-z]*$|^\d{4,}[A-Za-z]{1,2}$"
 
 
@@ -48,45 +49,47 @@ class Column:
     def as_text(self) -> pa.ChunkedArray:
         """The column as text, with nulls for blanks."""
         text = normalize(self.cells.text, "NFC")
-        if self.is_id and contains(text, ".0").any():
-            # An id that passed through a float column, as 17850.0.
+        if text is not self.cells.text:
+            text = pc.replace_substring(text, "\u00a0", " ")
+        blanks = ("", *(MISSING if self.is_id else NULLS))
+        if self.is_id and any(np.asarray(pc.ends_with(text, end)).any() for end in FLOAT_ENDS):
             values, rows = distinct(text)
-            text = pc.replace_substring_regex(values, r"^(\d+)\.0+$", r"\1").take(rows)
-        return replace_where(text, among(text, ("", *(MISSING if self.is_id else NULLS))), None)
+            values = pc.replace_substring_regex(values, r"^(\d+)[.,]00?$", r"\1")
+            return replace_where(values, among(values, blanks), None).take(rows)
+        return replace_where(text, among(text, blanks), None)
 
 
-def read_column(cells: Cells, rows: np.ndarray, separator: str | None) -> Column:
+def read_column(
+    cells: Cells, rows: np.ndarray, separator: str | None, decimal: str | None
+) -> Column:
     """`rows` are the positions of the cells in the file, for the notes."""
     written = filled(cells.text)
+    some = sample(cells.text, written)
+    as_date = names_a_date(cells.name)
+    if names_an_id(cells.name) and not as_date and not _has_fractions(some):
+        return Column(cells, is_id=True)
+    if len(some) and (classify(some) == Kind.WORD).all():
+        return Column(cells)
+
     marked = among(cells.text, MISSING)
     present = written & ~marked
     text = replace_where(cells.text, marked, "")
-    some = sample(text, present)
-    kinds = classify(some)
-    as_date = names_a_date(cells.name)
-    as_id = names_an_id(cells.name)
-    if as_id and not as_date and not _has_fractions(some):
-        return Column(cells, is_id=True)
-
     if not present.any():
-        if (
-            among(cells.text, ("", *NULLS)).all()
-            or not matches(cells.text, r"^(?i:none|na)$").any()
-        ):
-            nothing = np.full(len(text), np.nan)
-            return Column(cells, Reading({".": nothing, ",": nothing}))
-        return Column(cells)
+        nothing = np.full(len(text), np.nan)
+        all_blank = among(cells.text, ("", *NULLS)).all()
+        return Column(cells, Reading({".": nothing, ",": nothing}) if all_blank else None)
+    kinds = classify(sample(text, present) if marked.any() else some)
     if np.mean(kinds == Kind.DATE) >= WORTH_PARSING:
         reading, what = read_dates(text), "date"
     elif np.mean(kinds == Kind.NUMBER) >= WORTH_PARSING:
         try:
-            reading, what = read_numbers(text, cells.stored, separator), "number"
+            reading, what = read_numbers(text, cells.stored, separator, decimal), "number"
         except MixedUnitsError as units:
             return Column(cells, notes=[f"mixes {units}, so it was kept as text"])
         numbers = reading.values(None)
         if _are_codes(text, numbers):
             return Column(cells, is_id=True)
-        if dates := None if reading.unclear.any() else dates_from_numbers(numbers, as_date):
+        if not reading.unclear.any() and (dates := dates_from_numbers(numbers, as_date)):
             reading, what = dates, "date"
     else:
         return Column(cells)
@@ -103,6 +106,8 @@ def _are_codes(text: pa.ChunkedArray, numbers: np.ndarray) -> bool:
         return False
     if (np.abs(numbers) >= EXACT_BELOW).any() and matches(text, r"^\d{16}\d*$").any():
         return True
+    if not any(np.asarray(pc.starts_with(text, start)).any() for start in "0+"):
+        return False
     padded = matches(text, r"^0\d+$|^\+\d{9}")
     # One 007 among ordinary amounts is a slip; padded codes have a common length.
     lengths = np.asarray(pc.binary_length(text))[~np.isnan(numbers)] if padded.any() else None

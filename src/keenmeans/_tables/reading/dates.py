@@ -1,6 +1,7 @@
 """Dates as people write them, with or without a time of day."""
 
 import re
+import string
 import unicodedata
 from datetime import date
 
@@ -16,6 +17,7 @@ from keenmeans._tables.reading.strings import (
     normalize,
     replace_where,
     sample,
+    split_at,
     to_floats,
 )
 
@@ -83,17 +85,17 @@ def read_dates(text: pa.ChunkedArray) -> Reading:
             pass
 
     # Days and times of day each repeat far more than their combinations do.
-    values, rows = distinct(text)
-    values = normalize(values, "NFKC")
-    day_text = pc.replace_substring_regex(values, rf"{_BEFORE_CLOCK}\d\d?:\d\d.*$", "")
-    days, day_rows = distinct(replace_where(day_text, ~matches(values, DATE), ""))
-    clocks, clock_rows = distinct(_clock_text(values))
+    day_text, clock_text = _split_clock(normalize(text, "NFKC"))
+    days, day_rows = distinct(day_text)
+    days = pc.replace_substring_regex(days, rf"^(.*\d[日.]?){_BEFORE_CLOCK}$", r"\1")
+    days = replace_where(days, ~matches(days, f"^{DAY}$"), "")
+    clocks, clock_rows = distinct(clock_text)
     times, has_zone = _read_clocks(clocks)
     by_order, notes = _read_days(days.to_pylist())
     if has_zone:
         notes.append("has times with a zone, which were converted to UTC")
     return Reading(
-        {order: (day[day_rows] + times[clock_rows])[rows] for order, day in by_order.items()},
+        {order: day[day_rows] + times[clock_rows] for order, day in by_order.items()},
         # No country writes the month first with points.
         likely=None if matches(days, r"^\d\d?[-/]\d").any() else "dmy",
         notes=notes,
@@ -104,8 +106,13 @@ def _certain(stamps: np.ndarray, *notes: str) -> Reading:
     return Reading({"dmy": stamps, "mdy": stamps}, notes=list(notes))
 
 
-def _clock_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.replace_substring_regex(values, r"^[^:]*[T ]([^:T ]+:)|^[^:]*$", r"\1")
+def _split_clock(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Cut each cell before the hour, which is the digits ahead of its first colon."""
+    colon = np.asarray(pc.find_substring(text, ":"))
+    lengths = np.asarray(pc.binary_length(text))
+    before, _ = split_at(text, np.where(colon < 0, lengths, colon))
+    hour = np.asarray(pc.binary_length(pc.ascii_rtrim(before, string.digits)))
+    return split_at(text, np.where(colon < 0, lengths, hour))
 
 
 def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
@@ -120,7 +127,7 @@ def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
         return np.nan_to_num(to_floats(digits, filled(digits)))
 
     hour, minute, second = number("hour"), number("minute"), number("second")
-    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    valid = (hour <= 24) & (minute < 60) & (second < 61) & (filled(part("hour")) | ~filled(clocks))
     twelve_hour = filled(part("half")) & (hour <= 12)
     hour = np.where(twelve_hour, hour % 12 + 12 * matches(part("half"), "^[Pp]"), hour)
     zone = 60 * number("zone_hour") + np.copysign(number("zone_minute"), number("zone_hour"))

@@ -24,12 +24,14 @@ from keenmeans._tables.reading.wording import one_line, quote
 
 # Arrow parses a block at a time, and no row may be longer than one.
 BLOCK_BYTES = 2**23
+# Small enough to stay in cache.
+COUNT_BYTES = 2**17
 # Padding short rows may add this many cells beyond one for each byte of the file.
 MAX_PADDING = 10_000_000
 Ragged = dict[int, tuple[int, str]]  # position -> number of fields and text
 
 
-def read_delimited(data: bytes, separator: str | None) -> Grid:
+def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid:
     data = _check_text(data.removeprefix(codecs.BOM_UTF8))
     if hint := re.match(rb'"?sep=([\t -!#-~])"?[,;]*(?=[\r\n])', data):  # Excel's own first line
         data, separator = data[hint.end() :], separator or hint[1].decode()
@@ -38,12 +40,12 @@ def read_delimited(data: bytes, separator: str | None) -> Grid:
         raise ValueError("it is empty")
     separator = separator or find_separator(lines)
     width, _ = usual_width([split(line, separator) for line in lines])
-    data = _close_gaps(data, separator)
+    data = _close_gaps(data, separator, lines)
     mark = {WIDE_GAPS: NO_SEPARATOR}.get(separator, separator)
     n_lines = _count_lines(data)
     _check_size(data, n_lines, width)
 
-    notes, quoting = [], True
+    quoting = True
     table, ragged = _parse(data, mark, width, quoting)
     if len(table) + len(ragged) < n_lines:
         if (line := _open_quote(data, mark)) is None:
@@ -81,8 +83,14 @@ def _check_size(data: bytes, n_rows: int, width: int) -> None:
 
 
 def _count_lines(data: bytes) -> int:
-    n_lines = data.count(b"\n")
-    return n_lines + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else n_lines
+    codes = np.frombuffer(data, dtype=np.uint8)
+    n_lines = 0
+    for start in range(0, len(codes), COUNT_BYTES):  # several times quicker than bytes.count
+        block = codes[start : start + COUNT_BYTES + 1]
+        feeds, returns = block == ord("\n"), block == ord("\r")
+        n_lines += np.count_nonzero((feeds | returns)[:COUNT_BYTES])
+        n_lines -= np.count_nonzero(returns[:-1] & feeds[1:])
+    return int(n_lines)
 
 
 def _substitute(data: bytes, pattern: str, replacement: str) -> bytes:
@@ -90,7 +98,7 @@ def _substitute(data: bytes, pattern: str, replacement: str) -> bytes:
     return bytes(pc.replace_substring_regex(whole, pattern, replacement)[0].as_py())
 
 
-def _close_gaps(data: bytes, separator: str) -> bytes:
+def _close_gaps(data: bytes, separator: str, lines: list[str]) -> bytes:
     """Remove the spaces that Arrow would take for empty fields, or that would hide a quote."""
     if separator == WIDE_GAPS:
         return _substitute(_substitute(data, r"(?m)^ +| +(\r|$)", r"\1"), "  +", NO_SEPARATOR)
@@ -103,7 +111,8 @@ def _close_gaps(data: bytes, separator: str) -> bytes:
         for end in (b"\n", b"\r"):
             data = data.replace(b" " + end, end).replace(end + b" ", end)
         return data.removeprefix(b" ")
-    if b'"' in data and f'{separator} "'.encode() in data:
+    padded = any(2 * line.count(separator + " ") > line.count(separator) for line in lines)
+    if padded and f'{separator} "'.encode() in data:
         return _substitute(data, rf"(^|[\r\n\x{ord(separator):02x}]) *({QUOTED})", r"\1\2")
     return data
 

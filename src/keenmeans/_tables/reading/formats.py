@@ -35,7 +35,8 @@ def read_grid(
         from keenmeans._tables.reading.parquet import read_parquet
 
         return read_parquet(data)
-    return read_delimited(_as_utf8(data, encoding), separator)
+    notes: list[str] = []
+    return read_delimited(_as_utf8(data, encoding, notes), separator, notes)
 
 
 def _expand(data: bytes) -> bytes:
@@ -52,7 +53,7 @@ def _expand(data: bytes) -> bytes:
     return expanded.getvalue()
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     if encoding is not None:
         try:
             return data.decode(encoding).encode()
@@ -60,8 +61,14 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
             raise ValueError(f"--encoding {encoding!r} is not a known encoding") from None
         except UnicodeError:
             raise ValueError(f"it is not {encoding} text; try another --encoding") from None
+    if data.isascii():
+        return data
     # A table is mostly digits and signs, which the default threshold rejects as noise.
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
-    if match is None:
+    fits = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    if not fits:
         raise ValueError("it is not text in a usual encoding; if it is a table, give --encoding")
-    return data if match.encoding == "utf_8" else str(match).encode()
+    # Other text is hardly ever valid UTF-8, while UTF-8 often scores better as something else.
+    best = min(fits, key=lambda fit: fit.encoding != "utf_8")
+    if not best.encoding.startswith("utf"):
+        notes.append(f"Read the text as {best.encoding}; if letters look wrong, give --encoding.")
+    return data if best.encoding == "utf_8" else str(best).encode()

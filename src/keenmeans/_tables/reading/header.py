@@ -51,9 +51,12 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
         notes.append("Found no row of column names, so the columns are numbered.")
         return Header([""] * len(text), int(positions[top]), None, column_kinds)
 
-    names, last = [rows[top][0].removeprefix("# "), *rows[top][1:]], top
+    names, last = [re.sub(r"^# (?!of )", "", rows[top][0]), *rows[top][1:]], top
     if top > 0 and positions[top - 1] == positions[top] - 1 and n_filled[positions[top - 1]] > 1:
-        names = _with_groups(rows[top - 1], names, only_if_needed=True)
+        joined = _with_groups(rows[top - 1], names, only_if_needed=True)
+        names = [
+            new if kind else old for old, new, kind in zip(names, joined, column_kinds, strict=True)
+        ]
     if top + 1 < len(rows) and _is_subheading(rows[top + 1], kinds[top + 1], column_kinds):
         last = top + 1
         if any(below and not name for name, below in zip(names, rows[last], strict=True)):
@@ -84,20 +87,25 @@ def _find_names(
     is_label = (kinds == Kind.WORD) | ((kinds == Kind.DATE) & (column_kinds == Kind.NUMBER))
     best, most, run = None, 0, 0
     for index in wide.tolist():
+        if rows[index][0].endswith(":") and np.count_nonzero(kinds[index]) == 2:
+            continue  # a detail of the export, as "Source:, CRM"
+        below = kinds[index + 1 : index + 2]
+        if rows[index][0].startswith("# ") and valued.any() and not is_value(below).any():
+            continue  # a comment, unless the data follow at once
         labels = {rows[index][column] for column in np.flatnonzero(is_label[index])}
-        n_misfits = is_label[index, valued].sum()
+        n_labels, n_misfits = is_label[index].sum(), is_label[index, valued].sum()
         numbered = _counts_up(rows[index], kinds[index]) and (best is None or not run)
         if numbered and (index == wide[0] or len(labels) > 0) and not _repeats(rows, kinds, index):
             labels, n_misfits = set(rows[index]) - {""}, valued.sum()
         if valued.any() and 2 * n_misfits < valued.sum():
-            run += np.count_nonzero(kinds[index]) >= usual
-            if run == DATA_RUN:
+            run += int(np.count_nonzero(kinds[index]) >= usual)
+            if run == DATA_RUN or (run and most >= max(usual - 1, 2)):
                 break
             continue
         after_gap = index > 0 and positions[index] > positions[index - 1] + 1
         if len(labels) > most or (len(labels) == most and after_gap and valued.any()):
             best, most = index, len(labels)
-        if not valued.any() and len(labels) >= usual:
+        if not valued.any() and n_labels >= usual - (usual > 2):
             break
     if best is None and is_label[wide[0], valued].any():
         return int(wide[0])

@@ -10,7 +10,7 @@ from keenmeans._tables.reading.grid import Grid
 from keenmeans._tables.reading.header import Header, cells_at, describe, find_header
 from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
 from keenmeans._tables.reading.names import tidy_names
-from keenmeans._tables.reading.strings import among, filled, matches
+from keenmeans._tables.reading.strings import among, filled, matches, take
 from keenmeans._tables.reading.summaries import find_footer, find_totals
 from keenmeans._tables.reading.wording import count, listing, quote, rows_at
 
@@ -52,8 +52,8 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
         notes.append(f"Found no values under {listing(empty)}.")
     columns = []
     for name, j in zip(tidy, kept, strict=True):
-        typed = _select(grid.columns[j], rows)
-        trimmed = typed if text[j] is grid.columns[j] else _select(text[j], rows)
+        typed = take(grid.columns[j], rows)
+        trimmed = typed if text[j] is grid.columns[j] else take(text[j], rows)
         columns.append(Cells(name, typed, trimmed, grid.stored[j][rows] if grid.stored else None))
     return columns, rows
 
@@ -61,11 +61,6 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
 def _trim(column: pa.ChunkedArray) -> pa.ChunkedArray:
     trimmed = pc.utf8_trim_whitespace(column)
     return column if trimmed.nbytes == column.nbytes and trimmed.equals(column) else trimmed
-
-
-def _select(column: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
-    unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    return column.slice(int(rows[0]), len(rows)) if unbroken else column.take(rows)
 
 
 def _data_rows(
@@ -95,7 +90,7 @@ def _comments(text: list[pa.ChunkedArray], n_filled: np.ndarray, header: Header)
     lone = np.flatnonzero(n_filled == 1)
     if np.count_nonzero(header.kinds) < 2 or not len(lone):
         return lone[:0]
-    return np.asarray(lone[matches(text[0].take(lone), r"^(#\s|#$|[-=]{3}[-=+ ]*$)")])
+    return np.asarray(lone[matches(take(text[0], lone), r"^(#\s|#$|[-=]{3}[-=+ ]*$)")])
 
 
 def _repeated_headers(text: list[pa.ChunkedArray], header: Header) -> np.ndarray:
@@ -145,7 +140,7 @@ def _check_widths(
         )
     if not len(long := rows[widths > width]):
         return
-    kinds = np.array([classify(column.take(long)) for column in text])
+    kinds = np.array([classify(take(column, long)) for column in text])
     spills = kinds[named:].any(axis=0)
     if not spills.any():
         grid.notes.append(f"Ignored empty surplus fields at the end of {count(len(long), 'row')}.")

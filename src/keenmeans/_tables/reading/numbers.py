@@ -66,14 +66,17 @@ class MixedUnitsError(ValueError):
 
 
 def read_numbers(
-    text: pa.ChunkedArray, stored: np.ndarray | None = None, separator: str | None = None
+    text: pa.ChunkedArray,
+    stored: np.ndarray | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
 ) -> Reading:
     """Read a column under both decimal marks. `stored` marks cells that were never text."""
     present = filled(text)
     stored = np.zeros(len(text), dtype=bool) if stored is None else stored & present
     typed = present & ~stored
     some = sample(text, typed)
-    if (plain := _read_plain(text, present, typed, some)) is not None:
+    if (plain := _read_plain(text, present, typed, some, decimal)) is not None:
         return plain
 
     repeats = len(pc.unique(some)) < len(some)
@@ -98,12 +101,16 @@ def _finite(numbers: np.ndarray) -> np.ndarray:
 
 
 def _read_plain(
-    text: pa.ChunkedArray, present: np.ndarray, typed: np.ndarray, some: pa.ChunkedArray
+    text: pa.ChunkedArray,
+    present: np.ndarray,
+    typed: np.ndarray,
+    some: pa.ChunkedArray,
+    decimal: str | None,
 ) -> Reading | None:
     """The quick way, for numbers as programs write them whose point cannot mark thousands."""
     if not matches(some, r"^[-+\d.eE]+$").all():
         return None
-    proven = (contains(some, ".") & ~matches(some, EITHER_WAY)).any()
+    proven = decimal != "," and (contains(some, ".") & ~matches(some, EITHER_WAY)).any()
     if not proven and (contains(text, ".") & typed).any():
         return None
     try:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 from keenmeans._tables.reading.kinds import Kind, kinds_of
 
@@ -27,7 +28,8 @@ def check_separator(separator: str) -> str:
 
 def first_lines(data: bytes) -> list[str]:
     """The first rows that hold anything, with quoted text masked so that nothing splits it."""
-    text = data[:SAMPLE_BYTES].decode(errors="ignore")
+    ends = islice(re.finditer(rb"[^\r\n]+", data[:SAMPLE_BYTES]), 2 * SAMPLE_LINES)
+    text = data[: max((line.end() for line in ends), default=0)].decode(errors="ignore")
     text = re.sub(rf"(?<![^\s,;|]){QUOTED}", lambda quoted: "q" * (quoted[0] != '""'), text)
     lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()]
     return ([line for line in lines if not line.startswith("# ")] or lines)[:SAMPLE_LINES]
@@ -75,9 +77,15 @@ def _score(lines: list[str], separator: str) -> tuple[float, ...]:
         and all(re.search(r"[^\W\d]|^\d*$|^#$", c) and not foreign.search(c) for c in row)
         for row in split_rows
     )
-    cells = [[cell for row in split_rows for cell in row[:SAMPLE_FIELDS]]]
-    n_values = sum(kind in (Kind.NUMBER, Kind.DATE) for kind in kinds_of(cells)[0])
+    cells = [cell for row in split_rows for cell in row[:SAMPLE_FIELDS]]
+    (kinds,) = kinds_of([cells])
+    n_values = sum(kind in (Kind.NUMBER, Kind.DATE) for kind in kinds)
+    n_unsplit = sum(
+        kind == Kind.WORD and bool(foreign.search(cell))
+        for cell, kind in zip(cells, kinds, strict=True)
+    )
     if not by_spaces:
-        clean = sum(not foreign.search(cell) for cell in cells[0]) >= 0.9 * len(cells[0])
-        return (named or (clean and n_values > len(split_rows)), 1, n_values, share)
-    return (named, 0, share, n_values) if n_values and share >= 0.5 else ()
+        clean = n_unsplit <= 0.1 * len(cells) and n_values > len(split_rows)
+        return (named or clean, 1, n_values, share)
+    # Spaces come last, unless every comma in the file is inside a number.
+    return (named, 0 if n_unsplit else 2, share, n_values) if n_values and share >= 0.5 else ()

@@ -51,8 +51,29 @@ def sample(text: pa.ChunkedArray, where: np.ndarray) -> pa.ChunkedArray:
     rows = np.flatnonzero(where)
     if len(rows) > SAMPLE_SIZE:
         rows = rows[np.linspace(0, len(rows) - 1, SAMPLE_SIZE).astype(np.intp)]
-    # `take` would first join the chunks of the whole column.
-    return column_of([text[row].as_py() for row in rows.tolist()])
+    return take(text, rows)
+
+
+def take(text: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
+    """The cells at ascending `rows`, without joining the column's chunks as Arrow's take does."""
+    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+        return text.slice(int(rows[0]), len(rows))
+    ends = np.cumsum([len(chunk) for chunk in text.chunks])
+    groups = np.split(rows, np.searchsorted(rows, ends[:-1]))
+    parts = zip(text.chunks, groups, ends, strict=True)
+    return pa.chunked_array([part.take(at - (end - len(part))) for part, at, end in parts], TEXT)
+
+
+def split_at(text: pa.ChunkedArray, cuts: np.ndarray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Cut each cell in two at a byte position, by giving the same bytes twice the offsets."""
+    joined = text.combine_chunks()
+    _, offset_buffer, data = joined.buffers()
+    starts = np.frombuffer(offset_buffer, np.int64)[joined.offset :][: len(joined) + 1]
+    offsets = np.repeat(starts, 2)[:-1]
+    offsets[1::2] += cuts
+    halves = pa.Array.from_buffers(TEXT, 2 * len(joined), [None, pa.py_buffer(offsets), data])
+    evens = np.arange(0, len(halves), 2)
+    return pa.chunked_array([halves.take(evens)]), pa.chunked_array([halves.take(evens + 1)])
 
 
 def first(text: pa.ChunkedArray, where: np.ndarray) -> str:

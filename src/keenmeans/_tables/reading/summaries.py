@@ -9,7 +9,7 @@ import pyarrow as pa
 from keenmeans._tables.reading.header import cells_at
 from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
 from keenmeans._tables.reading.numbers import MixedUnitsError, read_numbers
-from keenmeans._tables.reading.strings import filled, matches
+from keenmeans._tables.reading.strings import filled, matches, take
 
 _TOTAL = (
     "(?:grand |sub[- ]?)?totals?|total g[eé]n[eé]ral|total geral|totale|totaal|sum|summe|suma|soma"
@@ -33,7 +33,7 @@ def find_footer(
     cells = cells_at(text, tail)
     cell_kinds = np.array(kinds_of(cells))
     n_used = np.count_nonzero(kinds)
-    is_total = [any(re.match(TOTAL, cell) for cell in row) for row in cells]
+    is_total = np.array([any(re.match(TOTAL, cell) for cell in row) for row in cells])
     # Whether a gap or a total has already closed the table above each row.
     closed = np.concatenate([[False], (np.diff(tail) > 1) | is_total[:-1]])
     start = len(tail)
@@ -48,7 +48,9 @@ def find_footer(
             ends = alone or closed[index] or is_value(kinds[used[0]]) or FOOTNOTE.search(label)
         elif STATISTIC.fullmatch(label):
             only_numbers = (cell_kinds[index, used[1:]] == Kind.NUMBER).all()
-            ends = only_numbers and (detached or kinds[used[0]] != Kind.WORD or len(used) < n_used)
+            # Max is also a name, and Average a rating.
+            sparse = len(used) < n_used and label.lower() not in ("max", "min")
+            ends = only_numbers and (detached or sparse or is_value(kinds[used[0]]))
         else:
             ends = 2 * len(used) <= n_used and (label.endswith(":") or label.startswith("# "))
         if not ends:
@@ -61,41 +63,51 @@ def find_totals(text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray
     """Those of `rows` that total others: by their label and blanks, or by their arithmetic."""
     if len(rows) < 2:
         return rows[:0]
-    used = np.flatnonzero(kinds)
-    edges = {*used[:1].tolist(), *used[-1:].tolist()}
-    searched = [text[j] for j in used.tolist() if j in edges or kinds[j] != Kind.NUMBER]
-    suspect = np.zeros(len(rows), dtype=bool)
-    for column in searched:
-        suspect |= matches(column, MENTIONS_TOTAL)[rows]
+    used = np.flatnonzero(kinds).tolist()
+    suspect = np.zeros(len(text[0]), dtype=bool)
+    for position in used:
+        if position == used[0] or kinds[position] == Kind.WORD:
+            suspect |= matches(text[position], MENTIONS_TOTAL)
+    suspect = suspect[rows]
     # An unlabelled last row is suspect if it leaves blank a column that the others fill.
+    (last,) = cells_at(text, rows[-1:])
     suspect[-1] |= any(
-        not column[int(rows[-1])].as_py() and filled(column)[rows[:-1]].all() for column in searched
+        re.match(TOTAL, last[position])
+        or (not last[position] and filled(text[position])[rows[:-1]].all())
+        for position in used
     )
     if not suspect.any() or suspect.all():
         return rows[:0]
 
     at = np.flatnonzero(suspect)
-    cells = [column.take(rows[at]) for column in text]
+    cells = [take(column, rows[at]) for column in text]
     cell_kinds = np.array([classify(column) for column in cells])
     labelled = np.any([matches(column, TOTAL) for column in cells], axis=0)
     n_words = np.isin(cell_kinds, (Kind.WORD, Kind.DATE)).sum(axis=0)
     n_described = np.isin(kinds, (Kind.WORD, Kind.DATE)).sum()
     misplaced = (cell_kinds[is_value(kinds)] == Kind.WORD).any(axis=0)
     bare = labelled & (n_words == 1)
-    is_total = bare & ((n_described > 1) | misplaced)
+    at_end = (at == 0) | (at == len(rows) - 1)
+    # One blank beside the word may be an accident, unless the row is where totals go.
+    is_total = bare & (misplaced | (n_described > np.where(at_end, 1, 2)))
     if not is_total.all():
-        adds_up, is_largest = _compare_with_sums(text, kinds, rows, suspect)
-        is_total |= adds_up | (bare & is_largest & np.isin(at, (0, len(rows) - 1)))
+        adds_up, is_largest = _compare_with_sums(text, kinds, rows, suspect, bare)
+        is_total |= adds_up | (bare & is_largest & at_end)
     return np.asarray(rows[at[is_total]])
 
 
 def _compare_with_sums(
-    text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray, suspect: np.ndarray
+    text: list[pa.ChunkedArray],
+    kinds: np.ndarray,
+    rows: np.ndarray,
+    suspect: np.ndarray,
+    bare: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each suspect row: are most of its numbers sums, and are most above all the others?"""
     at = np.flatnonzero(suspect)
     n_numbers, n_sums, n_largest = np.zeros((3, len(at)))
-    block_size = np.diff(at, prepend=-1) - 1
+    # Equalling a single row is too easy, except for a row that says nothing but "Total".
+    has_block = (np.diff(at, prepend=-1) > 2) | bare
     for position in np.flatnonzero(kinds == Kind.NUMBER):
         with suppress(MixedUnitsError), np.errstate(all="ignore"):
             reading = read_numbers(text[position])
@@ -105,7 +117,7 @@ def _compare_with_sums(
                 own, others = numbers[at], np.where(suspect, 0, np.nan_to_num(numbers))
                 running = np.cumsum(others)
                 block = np.diff(running[at], prepend=0)
-                is_sum |= np.isclose(own, block, SUM_TOLERANCE, 0) & (block_size > 1)
+                is_sum |= np.isclose(own, block, SUM_TOLERANCE, 0) & has_block
                 is_sum |= np.isclose(own, running[-1], SUM_TOLERANCE, 0) & ((~suspect).sum() > 1)
             counted = ~np.isnan(own) & (own != 0)
             n_numbers += counted

@@ -105,11 +105,11 @@ def load_table(
         cut, rows = cut_table(grid)
     except ValueError as error:
         raise ValueError(f"Cannot read {Path(path).name!r}: {error}.") from None
-    columns = [read_column(cells, rows, grid.separator) for cells in cut]
+    columns = [read_column(cells, rows, grid.separator, decimal) for cells in cut]
 
     readings = [column.reading for column in columns if column.reading]
     shown = {convention for reading in readings for convention in reading.shown}
-    values, doubts, assumed = {}, {}, set()
+    values, doubts, assumed = {}, {}, set[str]()
     for column in columns:
         name, reading = column.cells.name, column.reading
         if reading is not None:
@@ -119,7 +119,7 @@ def load_table(
             except ValueError as doubt:
                 doubts[name] = f"Column {quote(name)} {doubt}."
             else:
-                assumed.add(convention)
+                assumed |= {convention} if convention else set()
                 values[name] = _narrow(reading.values(convention))
         if name not in values:
             values[name] = _strings(column.as_text())
