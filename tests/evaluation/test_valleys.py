@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 
 from keenmeans import k_means
 from keenmeans._evaluation.selection import CLEAR_EVIDENCE
@@ -32,3 +33,7 @@ def test_the_steps_of_whole_numbers_are_no_valleys_but_a_gap_among_them_is():
     assert not has_valleys(X, 2)
     X[::2] += 10
     assert has_valleys(X, 2)
+
+
+def test_other_clusters_do_not_fill_the_valleys_in_many_columns():
+    assert has_valleys(load_digits().data, 8)

@@ -45,18 +45,35 @@ def sample_rows(n_rows: int, size: int, rng: np.random.RandomState) -> np.ndarra
 
 
 def sweep(X: np.ndarray, ks: Iterable[int], rng: np.random.RandomState) -> dict[int, Fit]:
-    """Fit each of the ascending `ks`, keeping the better of a fresh fit and one grown from K - 1.
+    """Fit each of the ascending `ks`: the best of a fresh fit and ones made from K - 1 and K + 1.
 
-    One poor fit would put a false knee in the SSE curve; growing makes the curve fall at every K.
+    One poor fit would put a false knee in the SSE curve, so each K gains from its neighbours.
     """
-    seed = rng.randint(2**31 - 1)  # One seed, so that the fit at K is the same in a longer range.
-    fits: dict[int, Fit] = {}
-    for k in ks:
-        fits[k] = Fit(*k_means(X, k, random_state=seed))
-        if k - 1 in fits:
-            grown = Fit(*k_means(X, k, init=_split_worst(X, fits[k - 1]), n_init=1))
-            fits[k] = min(fits[k], grown, key=lambda fit: fit.sse)
+    seed = rng.randint(2**31 - 1)  # One seed, so that a longer range starts from the same fits.
+    fits = {k: Fit(*k_means(X, k, random_state=seed)) for k in ks}
+
+    def try_start(centers: np.ndarray) -> None:
+        k = len(centers)
+        fits[k] = min(fits[k], Fit(*k_means(X, k, init=centers, n_init=1)), key=lambda fit: fit.sse)
+
+    steps = [k for k in fits if k + 1 in fits]
+    for k in reversed(steps):
+        try_start(_merge_cheapest(fits[k + 1]))
+    for k in steps:  # Last, as it makes the SSE fall at every K.
+        try_start(_split_worst(X, fits[k]))
     return fits
+
+
+def _merge_cheapest(fit: Fit) -> np.ndarray:
+    """The fit's centres, with the pair merged whose union adds least to the SSE (Ward's cost)."""
+    centers = fit.centers.copy()
+    sizes = np.maximum(np.bincount(fit.labels, minlength=len(centers)), 1)
+    costs = np.array([np.square(centers - c, dtype=np.float64).sum(axis=1) for c in centers])
+    costs /= 1 / sizes + 1 / sizes[:, None]
+    np.fill_diagonal(costs, np.inf)
+    pair = list(divmod(costs.argmin(), len(centers)))
+    centers[pair[0]] = np.average(centers[pair], axis=0, weights=sizes[pair])
+    return np.delete(centers, pair[1], axis=0)
 
 
 def _split_worst(X: np.ndarray, fit: Fit) -> np.ndarray:

@@ -15,7 +15,8 @@ N_FOLDS = 5
 # With this many rows a column in a cluster, a fit finds no valley in noise.
 AMPLE_ROWS_PER_COLUMN = 50
 # Rows count if they are as near to the line between two centres as this share of those clusters.
-TUBE_QUANTILE = 0.99
+# The wide tube has more rows to go on; in many columns, the narrow one keeps other clusters out.
+TUBE_QUANTILES = (0.9, 0.99)
 # A valley is at most this dense, next to its lower side; on many rows, ripples are significant.
 VALLEY_DEPTH = 0.9
 # Stretches of the line from the larger cluster's centre (0) to the smaller's (1): one side, the
@@ -50,14 +51,13 @@ def valley_evidence(
     if not pairs:
         return 0.0
     spread = _spread_ties(X, rng)
-    counts = np.zeros((len(pairs), *WINDOWS.shape[:2]))
+    counts = np.zeros((len(pairs), len(TUBE_QUANTILES), *WINDOWS.shape[:2]))
     for held_out, fitted in _folds(X, centers, rng):
         for count, (a, b) in zip(counts, pairs, strict=True):
             members = (labels == a) | (labels == b)
             used = members | held_out
-            along = _positions(spread[used], fitted[a], fitted[b], members[used], held_out[used])
-            count += np.diff(np.searchsorted(np.sort(along), WINDOWS))[..., 0]
-    return float(_z_scores(counts).max(axis=1).sum() / np.sqrt(len(pairs)))
+            count += _count_rows(spread[used], fitted[a], fitted[b], members[used], held_out[used])
+    return float(_z_scores(counts).max(axis=(1, 2)).sum() / np.sqrt(len(pairs)))
 
 
 def _spanning_tree(centers: np.ndarray) -> list[tuple[int, int]]:
@@ -109,28 +109,29 @@ def _folds(
     return folds
 
 
-def _positions(
+def _count_rows(
     X: np.ndarray, start: np.ndarray, end: np.ndarray, members: np.ndarray, counted: np.ndarray
 ) -> np.ndarray:
-    """Where the `counted` rows near the line from `start` (0) to `end` (1) lie along it.
+    """The number of `counted` rows in each tube and window around the line from `start` to `end`.
 
     A tube is used because two clusters' cells narrow where they meet, which would mimic a valley.
     """
     step = end.astype(np.float64) - start
     length = np.square(step).sum()
     if length == 0:  # A fit that missed one of the two clusters.
-        return np.empty(0)
+        return np.zeros(1)
     offsets = X - start
     along = np.einsum("ij,j->i", offsets, step) / length
     offsets -= along[:, None] * step
     across = np.einsum("ij,ij->i", offsets, offsets)
     # The second term is for one column, where `across` holds nothing but rounding.
-    radius = np.quantile(across[members], TUBE_QUANTILE) + 1e-12 * length
-    return along[counted & (across <= radius)]
+    radii = np.quantile(across[members], TUBE_QUANTILES) + 1e-12 * length
+    tubes = [np.sort(along[counted & (across <= radius)]) for radius in radii]
+    return np.diff([np.searchsorted(tube, WINDOWS) for tube in tubes])[..., 0]
 
 
 def _z_scores(counts: np.ndarray) -> np.ndarray:
-    """For each pair and window, a binomial likelihood-ratio test of the valley's weaker side."""
+    """For each layout, a binomial likelihood-ratio test of the valley against its weaker side."""
     widths = np.diff(WINDOWS)[..., 0]
     sides, valley = counts[..., ::2], counts[..., 1:2]
     odds = VALLEY_DEPTH * widths[:, 1:2] / widths[:, ::2]
