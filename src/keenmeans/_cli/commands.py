@@ -11,7 +11,7 @@ from typer import Argument, Context, Exit, Option, Typer
 import keenmeans
 from keenmeans._cli import options as opt
 from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
-from keenmeans._tables.output import RESULT_FILES, check_targets, write_csv, write_files
+from keenmeans._tables.output import RESULT_FILES, check_targets, write_files
 
 if TYPE_CHECKING:
     from keenmeans._tables.result import Segmentation
@@ -94,7 +94,7 @@ def rfm(
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
 ) -> None:
-    """Segment a transaction log by recency, frequency and monetary value.
+    """Segment a log by recency, frequency and monetary value.
 
     Columns that are not named are found by their headers. Writes segments.csv, model.json and
     report.html.
@@ -121,6 +121,7 @@ def apply(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Label new rows with a saved model, without refitting."""
+    from keenmeans._tables.export import write_csv
     from keenmeans._tables.model import model_path
 
     target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
@@ -167,7 +168,8 @@ def outliers(
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
 ) -> None:
-    """Rank rows by how unusual they are, and name the columns that make them so."""
+    """Rank unusual rows, naming the columns that make them so."""
+    from keenmeans._tables.export import write_csv
     from keenmeans._tables.outliers import rank_outliers
 
     check_targets([out] if out else [], [file], force=force)

@@ -35,6 +35,7 @@ class Grouping:
     inertia: float
     clear: bool
     verdict: str
+    rule: str
     scores: dict[str, np.ndarray]
     stability: np.ndarray
 
@@ -74,7 +75,7 @@ def group(
     natural = int(choice.k) if choice.clear and choice.k > 1 else None
     silhouettes = dict(zip(choice.scores["k"], choice.scores["silhouette"], strict=True))
     apart = natural is not None and silhouettes[natural] >= WELL_SEPARATED
-    asked = k is not None
+    asked, rule = k is not None, "The number was given, not chosen from the data."
     if k is None:
         shares = {
             tried: np.bincount(nearest_centers(sample, centers)[0], minlength=tried) / len(sample)
@@ -82,7 +83,7 @@ def group(
         }
         # Groups that overlap are no reason to drop the usual K, or to stop at "high" and "low".
         compelling = apart or (usual_k is None and natural != 2)
-        k = _usable_k(shares, silhouettes, natural if compelling else None, usual_k)
+        k, rule = _usable_k(shares, silhouettes, natural if compelling else None, usual_k)
 
     progress("Clustering")
     restarts = RESTARTS if len(X) <= SAMPLE_ROWS else 1
@@ -96,7 +97,7 @@ def group(
     verdict = _verdict(int(k), natural, apart, asked, np.bincount(labels).min() / len(X))
     stability = _stability(sample, centers)
     inertia = float(squared.sum())
-    return Grouping(centers, labels, inertia, k == natural, verdict, choice.scores, stability)
+    return Grouping(centers, labels, inertia, k == natural, verdict, rule, choice.scores, stability)
 
 
 def _usable_k(
@@ -104,15 +105,16 @@ def _usable_k(
     silhouettes: dict[int, float],
     natural: int | None,
     usual: int | None,
-) -> int:
+) -> tuple[int, str]:
     """The natural K, else the usual one, else the best separated, if its segments are usable."""
 
-    def usable(k: int | None, smallest: float) -> bool:
+    def usable(k: int, smallest: float) -> bool:
         return k in shares and shares[k].min() >= smallest and shares[k].max() <= LARGEST_SHARE
 
-    for k in (natural, usual):
-        if k is not None and usable(k, SMALLEST_GROUP):
-            return k
+    if natural is not None and usable(natural, SMALLEST_GROUP):
+        return natural, "Each group is large enough to act on, so each is a segment."
+    if usual is not None and usable(usual, SMALLEST_GROUP):
+        return usual, f"{usual} is the customary number, and the data do not call for another."
     several = [k for k in shares if k > 1] or [2]
     for ks, smallest in [
         (CONTINUUM_KS, SMALLEST_SLICE),
@@ -120,8 +122,12 @@ def _usable_k(
         (several, SMALLEST_GROUP),
     ]:
         if fitting := [k for k in ks if usable(k, smallest)]:
-            return max(fitting, key=lambda k: silhouettes[k])
-    return max(several, key=lambda k: shares[k].min() if k in shares else 0.0)
+            return max(fitting, key=lambda k: silhouettes[k]), (
+                f"Of the splits into {min(ks)} to {max(ks)} segments with at least {smallest:.0%} "
+                "of the rows in each, this one has the highest silhouette."
+            )
+    most_even = max(several, key=lambda k: shares[k].min() if k in shares else 0.0)
+    return most_even, "No split was even, and this one has the largest smallest segment."
 
 
 def _verdict(k: int, natural: int | None, apart: bool, asked: bool, smallest: float) -> str:

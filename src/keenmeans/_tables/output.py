@@ -3,18 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SEGMENTS_FILE, MODEL_FILE, REPORT_FILE = RESULT_FILES = "segments.csv", "model.json", "report.html"
-
-# What a spreadsheet would evaluate, and the signed numbers among those, which are harmless.
-_FORMULA = r"\s*[-+=@\t\r" + "\uff0b\uff0d\uff1d\uff20]"
-_SIGNED_NUMBER = r" *[-+\d .,'%$€£¥" + "\u00a0\u202f]*" + r"([eE][-+]?\d+)? *"
-_ARITHMETIC = r".*\d[ .,%]*[-+]"
 
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path | None], *, force: bool) -> None:
@@ -52,26 +43,3 @@ def write_files(
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
-
-
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    """Write a table in which text that a spreadsheet would run is marked as text."""
-    header = _inert(frame.columns.to_series().astype("str")).tolist()
-    safe = frame.assign()
-    all_ascii = all(name.isascii() for name in header)
-    for name in frame.columns:
-        if frame[name].dtype.kind not in "biufmM":
-            safe[name] = text = _inert(frame[name].astype("str"))
-            all_ascii = all_ascii and bool(text.dropna().str.isascii().all())
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark. CRLF is RFC 4180's
-    # line end, and makes the csv module quote a cell that holds either character.
-    encoding = "utf-8" if all_ascii else "utf-8-sig"
-    safe.to_csv(path, index=False, header=header, encoding=encoding, lineterminator="\r\n")
-
-
-def _inert(text: "pd.Series") -> "pd.Series":
-    live = text.str.match(_FORMULA, na=False).to_numpy(dtype=bool, copy=True)
-    suspects = text[live]
-    number = suspects.str.fullmatch(_SIGNED_NUMBER) & ~suspects.str.match(_ARITHMETIC)
-    live[live] = ~number.to_numpy(dtype=bool)
-    return text.where(~live, ("'" + text).array) if live.any() else text

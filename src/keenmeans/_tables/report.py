@@ -32,6 +32,7 @@ def render_report(
     profile: pd.DataFrame,
     quartiles: np.ndarray,
     notes: list[str],
+    noun: str,
 ) -> str:
     """Fill the template. Everything from the user's table is escaped by it."""
     X = scale_all(data.measures, data.values)
@@ -43,7 +44,7 @@ def render_report(
             **facts,
             "color": COLORS[i % len(COLORS)],
             "leading": np.argsort(-np.abs(traits[i]), kind="stable")[:CARD_MEASURES].tolist(),
-            "leanings": [_leaning(z) for z in traits[i]],
+            "leanings": list(map(_leaning, traits[i], quartiles[i, :, 1] - quartiles[-1, :, 1])),
             "quartiles": quartiles[i],
             "common": common[i],
             "steadiness": _steadiness(facts["stability"]),
@@ -59,6 +60,8 @@ def render_report(
     return environment.from_string(template).render(
         source=source.encode(errors="replace").decode(),  # a file's name need not be valid UTF-8
         n_rows=len(X),
+        noun=noun,
+        rule=grouping.rule,
         verdict=grouping.verdict,
         segments=segments,
         measures=data.measures,
@@ -76,8 +79,11 @@ def _percent_of_first(values: np.ndarray) -> np.ndarray:
     return 100 * values / (values[0] or 1.0)
 
 
-def _leaning(z: float) -> str:
-    return "high" if z >= NOTABLE else "low" if z <= -NOTABLE else "typical"
+def _leaning(z: float, median_excess: float) -> str:
+    """High or low only if the median, which is the figure shown, agrees with the centre."""
+    if abs(z) < NOTABLE or not z * median_excess > 0:
+        return "typical"
+    return "high" if z > 0 else "low"
 
 
 def _steadiness(overlap: float) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from keenmeans._tables.export import write_csv
 from keenmeans._tables.grouping import Grouping
 from keenmeans._tables.measures import Measured
 from keenmeans._tables.model import Model
@@ -16,7 +17,6 @@ from keenmeans._tables.output import (
     MODEL_FILE,
     REPORT_FILE,
     SEGMENTS_FILE,
-    write_csv,
     write_files,
 )
 from keenmeans._tables.profiles import quartiles
@@ -115,6 +115,7 @@ class Segmentation:
             self.profile,
             self._quartiles,
             self.notes,
+            "row" if self.model.ledger is None else "customer",
         )
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:

@@ -1,6 +1,6 @@
 """From a transaction log to segments by recency, frequency and monetary value."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from keenmeans._tables.transactions import RFM, Day, customer_table, rfm_values
 from keenmeans._tables.treatment import fit_measure, natural_log_unit, scale_all
 
 USUAL_K = 4  # best, loyal, new and lapsed: the split most marketers expect
+_TITLES = ["Recency (days)", "Frequency (orders)", "Monetary (net spend)"]  # for the report
 
 
 def rfm(
@@ -61,7 +62,8 @@ def rfm(
     shown = [customers.frame[name].to_numpy(dtype=np.float64) for name in RFM]
     names = name_by_rfm(grouping.centers)
     model = Model(measures, grouping.centers, names, ledger, log.decimal, log.date_order)
-    data = Measured(customers, roles, measures, shown)
+    titled = [replace(m, name=title) for m, title in zip(measures, _TITLES, strict=True)]
+    data = Measured(customers, roles, titled, shown)
     return Segmentation(model, customers.notes, data, grouping, path_of(source), shown[-1])
 
 

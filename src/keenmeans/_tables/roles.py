@@ -23,9 +23,7 @@ COPY_CORRELATION = 0.99999  # a multiple of another column, allowing for roundin
 COPY_SAMPLE = 20_000  # rows compared when looking for copies
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
 
-_ROW_LABEL = re.compile(
-    r"(row|line|index|idx|unnamed|mobile|tel|fax)( (no|num|number))?|序号"
-)
+_ROW_LABEL = re.compile(r"(row|line|index|idx|unnamed|mobile|tel|fax)( (no|num|number))?|序号")
 _CODE_WORD = re.compile(
     r"code|type|category|class|group|segment|cluster|status|region|channel|store|branch|country"
     r"|state|city|district|department|gender|sex|education|occupation"
