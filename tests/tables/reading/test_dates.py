@@ -63,7 +63,9 @@ def test_an_impossible_date_is_missing_and_noted(load_column, cell):
     assert cell in table.notes[0]
 
 
-@pytest.mark.parametrize("name", ["income", "Sales to date", "days since signup date"])
+@pytest.mark.parametrize(
+    "name", ["income", "Total paid", "Sales to date", "days since signup date"]
+)
 def test_amounts_in_the_range_of_serial_days_stay_numbers(load_column, name):
     assert load_column(["45000", "45376"], name=name).frame[name].tolist() == [45000, 45376]
 

@@ -93,3 +93,14 @@ def test_a_row_shifted_by_an_unquoted_separator_is_refused(load, row):
 def test_a_file_without_data_is_refused(load, text):
     with pytest.raises(ValueError, match=r"empty|no rows"):
         load(text)
+
+
+def test_unquoted_decimal_commas_are_refused(load):
+    with pytest.raises(ValueError, match="3 fields where the header has 2"):
+        load("name,spend\nAnn,10,50\nBob,7,25\n")
+
+
+@pytest.mark.parametrize("separator", "\t ")
+def test_unnamed_row_numbers_do_not_shift_the_names(load, separator):
+    frame = load("age spend\n1 31 10\n2 45 20\n3 27 7\n".replace(" ", separator)).frame
+    assert frame["age"].tolist() == [31, 45, 27]

@@ -32,8 +32,17 @@ class Kind(IntEnum):
 
 def classify(text: pa.ChunkedArray) -> np.ndarray:
     text = normalize(text, "NFKC")
-    tests = [~filled(text), among(text, MISSING), matches(text, NUMBER), matches(text, DATE)]
-    return np.select(tests, [Kind.BLANK, Kind.MISSING, Kind.NUMBER, Kind.DATE], Kind.WORD)
+    kinds = np.where(filled(text), Kind.WORD, Kind.BLANK)
+    kinds[among(text, MISSING)] = Kind.MISSING
+    kinds[matches(text, r"^-?\d+(?:\.\d+)?$")] = Kind.NUMBER
+    # Arrow compiles a pattern at every call, and these two are long: most columns need neither.
+    unsure = (kinds == Kind.WORD) & matches(text, r"[-\d\x{2212}\x{2013}]")
+    for kind, pattern in ((Kind.NUMBER, NUMBER), (Kind.DATE, DATE)):
+        if unsure.any():
+            found = unsure & matches(text, pattern)
+            kinds[found] = kind
+            unsure &= ~found
+    return kinds
 
 
 def kinds_of(rows: list[list[str]]) -> list[list[int]]:

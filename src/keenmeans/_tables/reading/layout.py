@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from keenmeans._tables.reading.grid import Grid
 from keenmeans._tables.reading.header import Header, cells_at, describe, find_header
-from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
+from keenmeans._tables.reading.kinds import Kind, is_value, kinds_of
 from keenmeans._tables.reading.names import tidy_names
 from keenmeans._tables.reading.strings import among, filled, matches, take
 from keenmeans._tables.reading.summaries import find_footer, find_totals
+from keenmeans._tables.reading.surplus import check_widths
 from keenmeans._tables.reading.wording import count, listing, quote, rows_at
 
 # Only the first gaps are examined for the start of another table.
@@ -40,8 +41,9 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
     else:
         n_filled = sum(masks, np.zeros(len(text[0]), dtype=np.int32))
         header = find_header(text, n_filled, notes)
-        names, rows = header.names, _data_rows(text, n_filled, header, grid)
-        _check_widths(text, header, rows, grid)
+        rows = _data_rows(text, n_filled, header, grid)
+        check_widths(text, header, rows, grid)
+        names = header.names
 
     has_data = [mask[rows].any() for mask in masks]
     kept = [j for j, name in enumerate(names) if name or has_data[j]]
@@ -121,42 +123,3 @@ def _next_table(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray) -
                 )
             return rows[start:]
     return rows[:0]
-
-
-def _check_widths(
-    text: list[pa.ChunkedArray], header: Header, rows: np.ndarray, grid: Grid
-) -> None:
-    """Note short and long rows, and refuse one whose cells have slid into the wrong columns."""
-    if grid.widths is None:
-        return
-    widths = grid.widths[rows]
-    usual = int(np.median(widths))
-    width = usual if header.position is None else int(grid.widths[header.position])
-    named = max((j + 1 for j, name in enumerate(header.names) if name), default=width)
-    if len(short := rows[widths < named]):
-        grid.notes.append(
-            f"Found too few fields in {count(len(short), 'row')} ({rows_at(short)}); "
-            "the last columns were left blank there."
-        )
-    if not len(long := rows[widths > width]):
-        return
-    kinds = np.array([classify(take(column, long)) for column in text])
-    spills = kinds[named:].any(axis=0)
-    if not spills.any():
-        grid.notes.append(f"Ignored empty surplus fields at the end of {count(len(long), 'row')}.")
-        return
-    if widths.min() < widths.max() or header.kinds[:named].min() == Kind.BLANK:
-        misfit = (kinds[:named][is_value(header.kinds[:named])] == Kind.WORD).any(axis=0)
-        slid = spills & (misfit | is_value(kinds[named:]).any(axis=0))
-        slid |= spills & is_value(kinds[:named][header.kinds[:named] == Kind.WORD]).any(axis=0)
-        if slid.any():
-            row = long[slid][:1]
-            raise ValueError(
-                f"{rows_at(row)} ({describe(cells_at(text, row)[0])}) has {grid.widths[row[0]]} "
-                f"fields where the header has {width}; put quotes around any cell that "
-                f"holds {grid.separator!r}, or name the extra column"
-            )
-    grid.notes.append(
-        f"Found more fields than names in {count(spills.sum(), 'row')} ({rows_at(long[spills])}); "
-        "they were kept in numbered columns."
-    )

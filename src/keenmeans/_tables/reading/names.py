@@ -14,11 +14,12 @@ _ID_NAME = re.compile(
     r"|^(customer|client|cliente|kunde|user|member|account|invoice)$"
     r"|nummer$|[^\x00-\u024f]id$|(编号|编码|代码|单号|卡号|账号|号码|手机号|会员号|客户号|邮编)$"
 )
+_DATE_WORD = "date|dt|dob|timestamp|datetime|fecha|birthday|birthdate"
 _DATE_NAME = re.compile(
-    r"(?<!to )\b(date|dt|dob|timestamp|datetime|fecha|birthday|birthdate)\b|^(data|day)$"
-    rf"|({_OWNERS}|purchase|sales?|ship|start|end|join|signup|due|payment) ?date|^datekey$"
-    r"|(created|updated|ordered|purchased|paid|joined)( at| on)?$|datum|日期"
-    r"|(order|purchase|transaction|event|create) time$|^ts$|(下单|交易|购买|付款|创建|注册)时间"
+    rf"(?<!to )\b({_DATE_WORD})( utc| time| key| id)?$|^({_DATE_WORD})\b|^(data|day|datekey|ts)$"
+    rf"|({_OWNERS}|purchase|sales?|ship|start|end|join|signup|due|payment)date$"
+    r"|(created|updated|ordered|purchased|paid|joined) (at|on)$|^(created|updated)$|datum$"
+    r"|(order|purchase|transaction|event|create) time$|日期|(下单|交易|购买|付款|创建|注册)时间"
 )
 
 

@@ -88,4 +88,5 @@ def _score(lines: list[str], separator: str) -> tuple[float, ...]:
         clean = n_unsplit <= 0.1 * len(cells) and n_values > len(split_rows)
         return (named or clean, 1, n_values, share)
     # Spaces come last, unless every comma in the file is inside a number.
-    return (named, 0 if n_unsplit else 2, share, n_values) if n_values and share >= 0.5 else ()
+    rank = 0 if n_unsplit or any("\t" in line for line in lines) else 2
+    return (named, rank, share, n_values) if n_values and share >= 0.5 else ()

@@ -19,7 +19,7 @@ TOTAL = rf"(?i)^(?:{_TOTAL}) ?[:：]?$"  # noqa: RUF001
 # "East Total" may be a subtotal, but "Total Wine" is a customer: only the sums can tell.
 MENTIONS_TOTAL = rf"(?i)^(?:{_TOTAL})(?:$|[ :：])| (?:{_TOTAL}):?$"  # noqa: RUF001
 STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?", re.IGNORECASE)
-FOOTNOTE = re.compile(r"^(#\s|[*(`©]|--|==)|[:：]|\S+ \S+ \S+ \S+|^end of", re.IGNORECASE)  # noqa: RUF001
+FOOTNOTE = re.compile(r"^(#\s|[*(`©]|--|==)|[:：]|(?: \S+){3}|^end of", re.IGNORECASE)  # noqa: RUF001
 # A total of rounded cells differs from their sum by about this much at most.
 SUM_TOLERANCE = 1e-3
 FOOTER_ROWS = 30
