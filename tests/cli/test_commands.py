@@ -132,6 +132,7 @@ def test_a_header_cannot_send_codes_to_the_terminal(run):
     [
         ("segment absent.csv", "absent.csv"),
         ("segment", "FILE"),
+        ("segment shop.csv other.csv", "other.csv"),
         ("segment shop.csv --k many", "--k"),
         ("segment shop.csv --k 500", "from 1 to 100"),
         ("segment shop.csv --colour", "--colour"),
@@ -165,3 +166,8 @@ def test_help_loads_no_heavy_library():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"pandas", "sklearn", "rich", "jinja2"}
+
+
+def test_columns_can_be_separated_by_spaces(run):
+    facts = run("segment", "shop.csv", "--columns", "Age", "Visits", "--k", "2", "--json")
+    assert [c["name"] for c in facts["columns"] if c["role"] == "measure"] == ["Age", "Visits"]

@@ -119,3 +119,11 @@ def test_a_fuzzed_model_labels_rows_or_is_refused_in_our_words(tmp_path, orders,
             assert 1 <= labels.min() <= labels.max() <= len(model.names)
             outcomes.add("labelled")
     assert outcomes == {"refused", "labelled"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_scale_that_overflows_is_refused_without_warnings(tmp_path):
+    tiny = VERSION_1.read_text().replace('"log_unit": 10', '"log_unit": 5e-324')
+    (tmp_path / "m.json").write_text(tiny)
+    with pytest.raises(ValueError, match="too far from the model's scale"):
+        load_model(tmp_path / "m.json").predict(NEW_ROWS)

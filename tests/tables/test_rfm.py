@@ -136,3 +136,13 @@ def test_an_order_total_repeated_on_each_line_is_not_added_up(orders):
 def test_bad_logs_are_refused(log, options, message):
     with pytest.raises(ValueError, match=message):
         rfm(log, **options)
+
+
+def test_returns_marked_only_by_a_label_are_pointed_out():
+    status = ["Refunded", "paid", "paid", "Return", *["Returning"] * 6]
+    assert "1 row worth 10.00 that Status calls" in summarise(LOG.assign(Status=status))[1]
+
+
+def test_a_return_with_two_minus_signs_is_still_a_return():
+    log = LOG.rename(columns={"amount": "price"}).assign(quantity=np.sign(LOG["amount"]))
+    assert summarise(log)[0] == summarise(LOG)[0]

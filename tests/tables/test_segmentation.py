@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,15 @@ def test_two_groups_are_the_answer_only_when_well_apart(n_noise, ks):
     result = segment(pd.DataFrame(X))
     assert result.k in ks
     assert ("continuum" in result.verdict) == (result.k > 2)
+
+
+def test_a_frame_s_objects_are_understood(customers, tmp_path):
+    odd = customers.assign(
+        Age=customers["Age"].map(Decimal),
+        tags=[["a"], ["b"]] * 150,
+        flag=pd.arrays.SparseArray([0, 1] * 150),
+    )
+    result = segment(odd)
+    assert result.inertia == segment(customers).inertia
+    result.save(tmp_path)
+    assert len(pd.read_csv(tmp_path / "segments.csv")) == 300

@@ -26,6 +26,7 @@ app = Typer(
 
 # What the command line itself acts on. Every other option goes to the Python function.
 _OWN_OPTIONS = {"file", "model", "out", "force", "json", "top"}
+_TAKES_LISTS = {"allow_extra_args": True}  # for --columns a b c
 
 
 def _show_version(asked: bool) -> None:
@@ -43,7 +44,7 @@ def overview(
     """Segment customers, find unusual rows and reduce an image's colours, with k-means."""
 
 
-@app.command()
+@app.command(context_settings=_TAKES_LISTS)
 def segment(
     context: Context,
     file: opt.File,
@@ -143,7 +144,7 @@ def apply(
     print_lines([f"Wrote {target}"])
 
 
-@app.command()
+@app.command(context_settings=_TAKES_LISTS)
 def outliers(
     context: Context,
     file: opt.File,
@@ -236,6 +237,11 @@ def _passed_on(context: Context) -> dict[str, Any]:
         for name, value in context.params.items()
         if name not in _OWN_OPTIONS and value not in (None, (), [])
     }
+    if context.args:
+        lists = [name for name, value in given.items() if isinstance(value, list | tuple)]
+        if len(lists) != 1:
+            context.fail(f"Unexpected argument {context.args[0]!r}: join columns with commas")
+        given[lists[0]] = [*given[lists[0]], *context.args]
     return given | {"fill": opt.parse_fill(given["fill"])} if "fill" in given else given
 
 

@@ -29,7 +29,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 def _as_arrow(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "biuf":
-        return pa.array(column)
+        return pa.array(column.sparse.to_dense() if hasattr(column, "sparse") else column)
     return _inert(pa.array(column.astype("str")))
 
 

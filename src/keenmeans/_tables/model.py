@@ -70,12 +70,12 @@ class Model:
 
         with np.errstate(over="ignore", invalid="ignore"):
             X = scale_all(self.measures, values)
+            treated = [
+                f"{measure.name}: {measure.describe(column)}."
+                for measure, column in zip(self.measures, values, strict=True)
+            ]
         if not (np.abs(X) <= LARGEST_VALUE).all():
             raise ValueError("some values are too far from the model's scale to be labelled")
-        treated = [
-            f"{measure.name}: {measure.describe(column)}."
-            for measure, column in zip(self.measures, values, strict=True)
-        ]
         return replace(table, notes=table.notes + treated), nearest_centers(X, self.centers)[0] + 1
 
     def with_segments(self, frame: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:

@@ -44,7 +44,7 @@ def render_report(
             **facts,
             "color": COLORS[i % len(COLORS)],
             "leading": np.argsort(-np.abs(traits[i]), kind="stable")[:CARD_MEASURES].tolist(),
-            "leanings": list(map(_leaning, traits[i], quartiles[i, :, 1] - quartiles[-1, :, 1])),
+            "leanings": [_leaning(z) for z in traits[i]],
             "quartiles": quartiles[i],
             "common": common[i],
             "steadiness": _steadiness(facts["stability"]),
@@ -79,11 +79,8 @@ def _percent_of_first(values: np.ndarray) -> np.ndarray:
     return 100 * values / (values[0] or 1.0)
 
 
-def _leaning(z: float, median_excess: float) -> str:
-    """High or low only if the median, which is the figure shown, agrees with the centre."""
-    if abs(z) < NOTABLE or not z * median_excess > 0:
-        return "typical"
-    return "high" if z > 0 else "low"
+def _leaning(z: float) -> str:
+    return "high" if z >= NOTABLE else "low" if z <= -NOTABLE else "typical"
 
 
 def _steadiness(overlap: float) -> str:

@@ -190,7 +190,8 @@ def _copies(table: Table, names: list[str]) -> dict[str, str]:
     copies: dict[str, str] = {}
     kept: list[str] = []
     # The widest goes first, so that a total is kept rather than the tax on it.
-    for name in sample.std().astype("float32").sort_values(ascending=False, kind="stable").index:
+    widths = sample.std().map(lambda std: float(f"{std:.6g}"))
+    for name in widths.sort_values(ascending=False, kind="stable").index:
         if originals := alike.index[alike[name]].intersection(kept).tolist():
             copies[name] = originals[0]
         else:

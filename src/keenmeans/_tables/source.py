@@ -19,6 +19,10 @@ Progress = Callable[[str], object]
 
 # Squares of larger values overflow, and no real measure comes near.
 LARGEST_VALUE = 1e100
+_FROM_OBJECTS: dict[str, Callable[[pd.Series], pd.Series]] = {
+    **dict.fromkeys(["decimal", "integer", "floating", "mixed-integer-float"], pd.to_numeric),
+    "date": pd.to_datetime,
+}
 
 
 def quietly(step: str) -> None:
@@ -34,7 +38,7 @@ def open_table(source: Source, **reading: Any) -> Table:
         if frame.columns.has_duplicates:
             repeated = frame.columns[frame.columns.duplicated()][0]
             raise ValueError(f"two columns are named {repeated!r}: rename one")
-        table = Table(frame.infer_objects(), frame)
+        table = Table(_typed(frame), frame)
     elif isinstance(source, str | PathLike):
         table = load_table(source, **reading)
     else:
@@ -42,6 +46,18 @@ def open_table(source: Source, **reading: Any) -> Table:
     if table.frame.empty:
         raise ValueError("the table has no rows of data")
     return table
+
+
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give plain types to columns of objects, such as a database's decimals and dates."""
+    typed = frame.infer_objects()
+    for name, dtype in typed.dtypes.items():
+        if isinstance(dtype, pd.SparseDtype):
+            typed[name] = typed[name].sparse.to_dense()
+        elif pd.api.types.is_object_dtype(dtype):
+            kind = pd.api.types.infer_dtype(typed[name])
+            typed[name] = _FROM_OBJECTS.get(kind, lambda column: column.astype("str"))(typed[name])
+    return typed
 
 
 def path_of(source: Source) -> Path | None:

@@ -9,10 +9,12 @@ from keenmeans._tables.ledger import Ledger
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.wording import count
 from keenmeans._tables.source import all_parsed, numbers, settled
+from keenmeans._tables.wording import words
 
 RFM = ["recency", "frequency", "monetary"]
 # Sums are rounded to this many decimals, so that a sale and its return cancel exactly.
 MONEY_DECIMALS = 8
+_RETURN = r"(refund|return|cancell?)(ed|ation)?$"
 
 Day = str | dt.date | np.datetime64
 
@@ -37,6 +39,7 @@ def customer_table(log: Table, ledger: Ledger, as_of: Day | None = None) -> Tabl
         f"Frequency counts {orders} with a positive total.",
         f"Recency is days from the last of those ({ledger.date}) to {today.date()}.",
     ]
+    notes += _unsigned_returns(log, lines["value"].to_numpy())
     customers = _summarise(_usable(lines, today, notes), today)
 
     idle = customers["frequency"].isna()
@@ -74,6 +77,21 @@ def _usable(lines: pd.DataFrame, today: pd.Timestamp, notes: list[str]) -> pd.Da
     if n_blank := (lines["value"].isna() & keep).sum():
         notes.append(f"Counted {count(n_blank, 'row')} without an amount as zero.")
     return lines[keep]
+
+
+def _unsigned_returns(log: Table, values: np.ndarray) -> list[str]:
+    """Point out returns that only a label marks: it cannot say if the sale has a row of its own."""
+    notes = []
+    for name in log.frame.columns:
+        if {"type", "status"} & set(words(name)):
+            labelled = log.frame[name].astype("str").str.match(_RETURN, case=False, na=False)
+            if (unsigned := labelled.to_numpy() & (values > 0)).any():
+                notes.append(
+                    f"Counted as sales: {count(unsigned.sum(), 'row')} worth "
+                    f"{values[unsigned].sum():,.2f} that {name} calls returned or cancelled. "
+                    "Remove them, or make them negative, if they are not."
+                )
+    return notes
 
 
 def _left_out(values: pd.Series, noun: str, why: str) -> str:
