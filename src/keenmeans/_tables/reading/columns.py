@@ -18,6 +18,7 @@ from keenmeans._tables.reading.strings import (
     filled,
     matches,
     normalize,
+    null_where,
     replace_where,
     sample,
 )
@@ -55,8 +56,8 @@ class Column:
         if self.is_id and any(np.asarray(pc.ends_with(text, end)).any() for end in FLOAT_ENDS):
             values, rows = distinct(text)
             values = pc.replace_substring_regex(values, r"^(\d+)[.,]00?$", r"\1")
-            return replace_where(values, among(values, blanks), None).take(rows)
-        return replace_where(text, among(text, blanks), None)
+            return null_where(values, among(values, blanks)).take(rows)
+        return null_where(text, among(text, blanks))
 
 
 def read_column(

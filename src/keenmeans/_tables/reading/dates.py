@@ -15,6 +15,7 @@ from keenmeans._tables.reading.strings import (
     filled,
     matches,
     normalize,
+    null_where,
     replace_where,
     sample,
     split_at,
@@ -79,7 +80,7 @@ def read_dates(text: pa.ChunkedArray) -> Reading:
     present = filled(text)
     if matches(sample(text, present), ISO).all():
         try:
-            stamps = np.asarray(pc.cast(replace_where(text, ~present, None), pa.timestamp("us")))
+            stamps = np.asarray(pc.cast(null_where(text, ~present), pa.timestamp("us")))
             return _certain(stamps)
         except pa.ArrowInvalid:
             pass

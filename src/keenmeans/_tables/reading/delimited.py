@@ -88,9 +88,9 @@ def _count_lines(data: bytes) -> int:
     for start in range(0, len(codes), COUNT_BYTES):  # several times quicker than bytes.count
         block = codes[start : start + COUNT_BYTES + 1]
         feeds, returns = block == ord("\n"), block == ord("\r")
-        n_lines += np.count_nonzero((feeds | returns)[:COUNT_BYTES])
-        n_lines -= np.count_nonzero(returns[:-1] & feeds[1:])
-    return int(n_lines)
+        n_lines += int(np.count_nonzero((feeds | returns)[:COUNT_BYTES]))
+        n_lines -= int(np.count_nonzero(returns[:-1] & feeds[1:]))
+    return n_lines
 
 
 def _substitute(data: bytes, pattern: str, replacement: str) -> bytes:

@@ -16,7 +16,8 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1"
 # Left to choose among all encodings, the detector garbles short Western and Chinese samples.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
-READ_BYTES = 2**24
+# Small enough for one buffer to be reused, which halves the time.
+READ_BYTES = 2**18
 
 
 def read_grid(

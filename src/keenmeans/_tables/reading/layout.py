@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from keenmeans._tables.reading.grid import Grid
 from keenmeans._tables.reading.header import Header, cells_at, describe, find_header
 from keenmeans._tables.reading.kinds import Kind, is_value, kinds_of
 from keenmeans._tables.reading.names import tidy_names
-from keenmeans._tables.reading.strings import among, filled, matches, take
+from keenmeans._tables.reading.strings import among, filled, matches, take, trim
 from keenmeans._tables.reading.summaries import find_footer, find_totals
 from keenmeans._tables.reading.surplus import check_widths
 from keenmeans._tables.reading.wording import count, listing, quote, rows_at
@@ -32,7 +31,7 @@ class Cells:
 def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
     """The table's columns, and the position in the file of each of its rows."""
     notes = grid.notes
-    text = [_trim(column) for column in grid.columns]
+    text = [trim(column) for column in grid.columns]
     masks = [filled(column) for column in text]
     if not any(mask.any() for mask in masks):
         raise ValueError("it is empty" if grid.names is None else "it has no rows of data")
@@ -58,11 +57,6 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
         trimmed = typed if text[j] is grid.columns[j] else take(text[j], rows)
         columns.append(Cells(name, typed, trimmed, grid.stored[j][rows] if grid.stored else None))
     return columns, rows
-
-
-def _trim(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    trimmed = pc.utf8_trim_whitespace(column)
-    return column if trimmed.nbytes == column.nbytes and trimmed.equals(column) else trimmed
 
 
 def _data_rows(

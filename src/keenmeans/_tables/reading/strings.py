@@ -31,13 +31,45 @@ def filled(text: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(pc.binary_length(text)) > 0
 
 
-def replace_where(text: pa.ChunkedArray, mask: np.ndarray, value: str | None) -> pa.ChunkedArray:
+def replace_where(text: pa.ChunkedArray, mask: np.ndarray, value: str) -> pa.ChunkedArray:
     return pc.if_else(pa.array(mask), pa.scalar(value, TEXT), text) if mask.any() else text
+
+
+def null_where(text: pa.ChunkedArray, mask: np.ndarray) -> pa.ChunkedArray:
+    """Mark cells as null without copying the text."""
+    if not mask.any():
+        return text
+    ends = np.cumsum([len(chunk) for chunk in text.chunks])
+    chunks = []
+    for chunk, nulls in zip(text.chunks, np.split(mask, ends[:-1]), strict=True):
+        offsets, data = _buffers(chunk)
+        valid = np.packbits(~nulls, bitorder="little")
+        buffers = [pa.py_buffer(part) for part in (valid, offsets, data)]
+        chunks.append(pa.Array.from_buffers(TEXT, len(chunk), buffers))
+    return pa.chunked_array(chunks, TEXT)
+
+
+def trim(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without surrounding spaces; the same object if no cell can have any, as is usual."""
+    for chunk in text.chunks:
+        offsets, data = _buffers(chunk)
+        # The byte on each side of a boundary. As int8, one outside ASCII is below a space too.
+        starts, ends = offsets[offsets < offsets[-1]], offsets[offsets > offsets[0]]
+        if len(starts) and min(data[starts].min(), data[ends - 1].min()) <= ord(" "):
+            return pc.utf8_trim_whitespace(text)
+    return text
+
+
+def _buffers(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Where each cell starts, and then where the last ends, in the bytes of them all."""
+    _, offsets, data = chunk.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+    return starts, np.frombuffer(data or b"", np.int8)
 
 
 def to_floats(text: pa.ChunkedArray, valid: np.ndarray) -> np.ndarray:
     """Convert the `valid` cells, with NaN for the rest."""
-    return np.asarray(pc.cast(replace_where(text, ~valid, None), pa.float64()), dtype=np.float64)
+    return np.asarray(pc.cast(null_where(text, ~valid), pa.float64()), dtype=np.float64)
 
 
 def distinct(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, np.ndarray]:
@@ -67,11 +99,11 @@ def take(text: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
 def split_at(text: pa.ChunkedArray, cuts: np.ndarray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     """Cut each cell in two at a byte position, by giving the same bytes twice the offsets."""
     joined = text.combine_chunks()
-    _, offset_buffer, data = joined.buffers()
-    starts = np.frombuffer(offset_buffer, np.int64)[joined.offset :][: len(joined) + 1]
+    starts, data = _buffers(joined)
     offsets = np.repeat(starts, 2)[:-1]
     offsets[1::2] += cuts
-    halves = pa.Array.from_buffers(TEXT, 2 * len(joined), [None, pa.py_buffer(offsets), data])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    halves = pa.Array.from_buffers(TEXT, 2 * len(joined), buffers)
     evens = np.arange(0, len(halves), 2)
     return pa.chunked_array([halves.take(evens)]), pa.chunked_array([halves.take(evens + 1)])
 
@@ -81,5 +113,5 @@ def first(text: pa.ChunkedArray, where: np.ndarray) -> str:
 
 
 def normalize(text: pa.ChunkedArray, form: str) -> pa.ChunkedArray:
-    is_ascii = pc.all(pc.string_is_ascii(text), min_count=0).as_py()
+    is_ascii = all(_buffers(chunk)[1].min(initial=0) >= 0 for chunk in text.chunks)
     return text if is_ascii else pc.utf8_normalize(text, form)
