@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import Any
 
+# Loaded now, with its OpenMP runtime, so that threadpoolctl limits set before a fit apply to it.
+from . import _kernels  # noqa: F401
+
 __version__ = "0.1.0"
 
 _HOMES = {

@@ -1,0 +1,69 @@
+"""Lloyd's algorithm: the one loop behind every kind of data, metric and effort."""
+
+from collections.abc import Callable
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from .._rows.base import Rows, Totals
+from .._rows.checks import Floats
+
+
+class StopRule(NamedTuple):
+    max_iter: int
+    tolerance: float  # on the summed squared shift of the centres
+
+
+class Descent(NamedTuple):
+    centers: Floats
+    n_iter: int
+    converged: bool
+    shift: float  # in the last iteration
+
+
+Watcher = Callable[[Rows, Descent], None]
+
+
+def lloyd(
+    rows: Rows, centers: Floats, stop: StopRule, trim: float = 0.0, watch: Watcher | None = None
+) -> Descent:
+    """Alternate assignment and mean updates until `stop` is met (Lloyd 1982).
+
+    With `trim`, each mean leaves out that share of the weight (Cuesta-Albertos et al. 1997).
+    """
+    rows.restart()
+    last_refill = inf
+    for iteration in range(1, stop.max_iter + 1):
+        totals = rows.assign(centers, trim)
+        moved, shift, n_empty = rows.means(totals, centers)
+        refilled = False
+        if n_empty:
+            inertia = rows.inertia()
+            # A refill lowers the inertia, unless all that is left of it is rounding.
+            if inertia == 0:
+                shift = 0.0
+            elif inertia < last_refill:
+                moved, shift, _ = rows.means(_refill(rows, totals), centers)
+                refilled, last_refill = True, inertia
+        if shift:
+            centers = moved
+        converged = shift == 0 or (shift <= stop.tolerance and not refilled)
+        if watch:
+            watch(rows, Descent(centers, iteration, converged, shift))
+        if converged:
+            break
+    return Descent(centers, iteration, converged, shift)
+
+
+def _refill(rows: Rows, totals: Totals) -> Totals:
+    """Give each empty cluster one of the rows that are farthest from their centres."""
+    sums, weights = totals.sums.copy(), totals.weights.copy()
+    empty = np.flatnonzero(weights <= 0)
+    far = rows.farthest(len(empty))
+    for cluster, point, weight, donor in zip(empty, *far[:3], strict=False):
+        sums[cluster], weights[cluster] = point * weight, weight
+        sums[donor] -= sums[cluster]
+        weights[donor] -= weight
+    weights[weights < totals.weights * 1e-12] = 0  # a donor that gave all it had
+    return Totals(sums, weights)

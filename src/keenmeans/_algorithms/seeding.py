@@ -1,0 +1,78 @@
+"""Where the centres start."""
+
+import warnings
+from math import log
+from typing import Any
+
+import numpy as np
+
+from .._rows.base import Indices, Rows
+from .._rows.checks import FLOAT32, Floats, as_dense, is_sparse
+from .._rows.memory import MemoryRows
+from .parameters import is_array_like
+
+
+def check_enough_rows(rows: Rows, n_clusters: int) -> None:
+    if rows.shape[0] < n_clusters:
+        raise ValueError(f"n_samples={rows.shape[0]} should be >= n_clusters={n_clusters}.")
+
+
+def count_runs(init: Any, n_init: int | str, random_runs: int, owner: str) -> int:
+    """How many starts scikit-learn makes; `random_runs` for "auto" with a careless `init`."""
+    if is_array_like(init):
+        if n_init not in ("auto", 1):
+            warnings.warn(
+                "Explicit initial center position passed: performing only one init in "
+                f"{owner} instead of n_init={n_init}.",
+                RuntimeWarning,
+                stacklevel=4,
+            )
+        return 1
+    if isinstance(n_init, str):
+        return 1 if init == "k-means++" else random_runs
+    return n_init
+
+
+def plusplus_rows(
+    rows: MemoryRows, n_clusters: int, random: np.random.RandomState, n_trials: int | None = None
+) -> Indices:
+    """Greedy k-means++ (Arthur and Vassilvitskii 2007)."""
+    return rows.seed_rows(n_clusters, n_trials or 2 + int(log(n_clusters)), random)
+
+
+def starting_centers(
+    rows: Rows, init: Any, n_clusters: int, random: np.random.RandomState
+) -> Floats:
+    """Centres for any form of `init`."""
+    if not isinstance(init, str):
+        given = init(rows.source, n_clusters, random_state=random) if callable(init) else init
+        return rows.as_centers(_checked(given, n_clusters, rows))
+    pool = rows.in_memory(n_clusters, random)
+    if init == "random":
+        chosen = _random_rows(pool, n_clusters, random)
+    else:
+        chosen = plusplus_rows(pool, n_clusters, random)
+    points = pool.take(chosen)
+    return rows.as_centers(points) if rows.spherical else points
+
+
+def _random_rows(rows: MemoryRows, count: int, random: np.random.RandomState) -> Indices:
+    weights = rows.all_weights()
+    size = min(count, np.count_nonzero(weights))
+    chosen = random.choice(len(weights), size, replace=False, p=weights / weights.sum())
+    return np.resize(chosen, count).astype(np.intp)
+
+
+def _checked(given: Any, n_clusters: int, rows: Rows) -> Any:
+    centers = as_dense(given.toarray() if is_sparse(given) else given, "init")
+    for axis, size, what in [(0, n_clusters, "clusters"), (1, rows.shape[1], "features of the data")]:
+        if centers.shape[axis] != size:
+            raise ValueError(
+                f"The shape of the initial centers {centers.shape} does not match the number of "
+                f"{what} {size}."
+            )
+    if rows.spherical and not centers.any(axis=1).all():
+        raise ValueError("With metric='cosine', no initial center may be zero.")
+    if rows.dtype == FLOAT32 != centers.dtype and np.abs(centers).max() > np.finfo(FLOAT32).max:
+        raise ValueError("Input init contains a value too large for float32, the dtype of X.")
+    return centers

@@ -1,0 +1,84 @@
+"""What the k-means estimators share: using fitted centres, and scikit-learn's bookkeeping."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._algorithms.parameters import check_parameters
+from .._rows.base import Rows
+from .._rows.checks import Floats
+from .._rows.opening import open_rows
+
+
+class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    cluster_centers_: NDArray[Any]
+    labels_: Any
+    n_features_in_: int
+    metric = "euclidean"
+    trim = 0.0
+    n_threads: int | None = None
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Fit, and return `labels_`."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Fit, and return each row's distance to each centre."""
+        rows, centers = self.fit(X, sample_weight=sample_weight)._open(X)
+        return rows.transform(centers)
+
+    def predict(self, X: Any) -> Any:
+        """The index of each row's nearest centre; ties go to the lowest."""
+        rows, centers = self._open(X)
+        return rows.predict(centers)
+
+    def transform(self, X: Any) -> Any:
+        """Each row's distance to each centre: Euclidean, or 1 - cos."""
+        rows, centers = self._open(X)
+        return rows.transform(centers)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the inertia of X under the fitted centres."""
+        rows, centers = self._open(X, sample_weight)
+        return -rows.labelling(centers, self.trim).inertia
+
+    def _open(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Floats]:
+        """Rows that match the fitted columns, and the centres as they are now."""
+        if not hasattr(self, "cluster_centers_"):
+            check_is_fitted(self, "cluster_centers_")
+        if self.n_threads is not None:
+            check_parameters(type(self).__name__, {"n_threads": self.n_threads})
+        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        rows = open_rows(X, sample_weight, self.metric == "cosine", self.n_threads)
+        centers = np.require(self.cluster_centers_, np.float64, "CA")
+        if centers.ndim != 2 or not centers.size:
+            raise ValueError(f"cluster_centers_ must be a matrix, not of shape {centers.shape}.")
+        if rows.shape[1] != centers.shape[1]:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{centers.shape[1]} features as input."
+            )
+        return rows, centers
+
+    def _adopt(self, X: Any, centers: NDArray[Any]) -> None:
+        """Take on new centres and X's column names. Call it last: a failed fit changes nothing."""
+        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, reset=True, skip_check_array=True)
+        self.cluster_centers_ = centers
+        self._n_features_out, self.n_features_in_ = centers.shape
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,181 @@
+"""The silhouette (Rousseeuw 1987), exact and in memory linear in the rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._algorithms.parameters import check_parameters
+from .._kernels import kernels, thread_count
+from .._rows.base import Indices
+from .._rows.checks import (
+    SMALLEST,
+    Floats,
+    Matrix,
+    as_matrix,
+    as_weights,
+    check_spread,
+    check_values,
+    is_sparse,
+    lent_random_state,
+)
+from .._rows.dense import DenseRows
+from .._rows.opening import rows_of
+from .labels import Partition, as_partition
+
+_EUCLIDEAN = ("euclidean", "l2")
+_PAIRS_AT_ONCE = 1 << 21  # for metrics without a kernel: 16 MB of distances
+_FEWEST_AT_ONCE = 8
+
+Sums = tuple[Floats, Floats]  # per target: distance summed over its cluster; least mean to another
+
+
+def silhouette_samples(
+    X: Any, labels: Any, *, metric: Any = "euclidean", sample_weight: Any = None, **kwds: Any
+) -> Floats:
+    """Each row's silhouette, from -1 (nearer another cluster) to 1; 0 if alone in its own.
+
+    `metric` is anything scikit-learn's `pairwise_distances` takes, with `kwds`. A weight
+    counts as repeats of its row.
+    """
+    return _silhouettes(X, labels, metric, sample_weight, None, None, kwds)[0]
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    sample_weight: Any = None,
+    **kwds: Any,
+) -> float:
+    """The weighted mean silhouette.
+
+    With `sample_size`, only that many rows are scored, but each against all rows.
+    """
+    check_parameters("silhouette_score", {"sample_size": sample_size, "random_state": random_state})
+    values, weights = _silhouettes(X, labels, metric, sample_weight, sample_size, random_state, kwds)
+    return float(np.average(values, weights=weights))
+
+
+def _silhouettes(
+    X: Any,
+    labels: Any,
+    metric: Any,
+    sample_weight: Any,
+    sample_size: int | None,
+    random_state: Any,
+    kwds: dict[str, Any],
+) -> tuple[Floats, Floats | None]:
+    """The silhouettes of all rows or a sample, and the weights that average them."""
+    native = not kwds and isinstance(metric, str) and metric in (*_EUCLIDEAN, "cosine")
+    matrix = as_matrix(X)
+    values = matrix.values
+    n_rows = values.shape[0]
+    weights = as_weights(sample_weight, n_rows)
+    partition = as_partition(labels, n_rows, weights)
+    targets = np.arange(n_rows)
+    if sample_size is not None and sample_size < n_rows:
+        present = targets if weights is None else np.flatnonzero(weights)
+        with lent_random_state(random_state) as random:
+            targets = np.sort(random.permutation(present)[:sample_size])
+    if native:
+        own, other = _kernel_sums(matrix, metric == "cosine", weights, partition, targets)
+    else:
+        distances = _scikit_learn_distances(X, values, metric, kwds)
+        own, other = _blockwise_sums(distances, weights, partition, targets)
+    # A row is not compared with itself: one repeat of it, or all of it if it weighs less.
+    itself = 1.0 if weights is None else np.minimum(weights[targets], 1)
+    company = partition.weights[partition.labels[targets]] - itself
+    own = own / np.where(company > 0, company, 1)
+    larger = np.maximum(own, other)
+    found = np.where(company > 0, other - own, 0) / np.where(larger > 0, larger, 1)
+    return found, None if weights is None else weights[targets]
+
+
+def _kernel_sums(
+    matrix: Matrix, cosine: bool, weights: Floats | None, parts: Partition, targets: Indices
+) -> Sums:
+    values = matrix.values
+    check_values(values)
+    rows = rows_of(matrix, weights, cosine, thread_count(None))
+    if not cosine and float(max(values.max(), -values.min())) < SMALLEST:
+        check_spread(values)
+    if not isinstance(rows, DenseRows) or rows.blank is not None:
+
+        def distances(block: Indices) -> NDArray[Any]:
+            found = rows.transform(rows.take(block)).T
+            if rows.blank is not None:
+                found[np.isin(block, rows.blank)] = 1
+            return found
+
+        return _blockwise_sums(distances, weights, parts, targets, rows.shape[1])
+    order = np.argsort(parts.labels.astype(np.min_scalar_type(len(parts.weights))), kind="stable")
+    wide = not rows.suits_float32(values)
+    # For cosine this sums 2 (1 - cos); the silhouette is a ratio, so the 2 cancels.
+    return kernels.cluster_distances(
+        rows.data, parts.labels, order, parts.weights, targets, wide, cosine
+    )
+
+
+def _scikit_learn_distances(
+    X: Any, values: Any, metric: Any, kwds: dict[str, Any]
+) -> Callable[[Indices], NDArray[Any]]:
+    check_values(values)
+    if metric == "precomputed":
+        _check_precomputed(values)
+        if is_sparse(values):
+            return lambda block: values[block].toarray()
+        return lambda block: values[block]
+    from sklearn.metrics import pairwise_distances
+
+    # SciPy would otherwise estimate these anew from each block.
+    if metric == "seuclidean" and "V" not in kwds:
+        kwds = {**kwds, "V": values.var(axis=0, ddof=1, dtype=np.float64)}
+    if metric == "mahalanobis" and "VI" not in kwds:
+        kwds = {**kwds, "VI": np.linalg.inv(np.atleast_2d(np.cov(values.T))).T}
+    if getattr(X, "dtype", None) == np.dtype(bool):
+        values = X
+    return lambda block: pairwise_distances(values[block], values, metric=metric, **kwds)
+
+
+def _check_precomputed(values: Any) -> None:
+    if values.shape[0] != values.shape[1]:
+        raise ValueError(f"A precomputed distance matrix must be square, not {values.shape}.")
+    if np.abs(values.diagonal()).max() > np.finfo(values.dtype).eps * 100:
+        raise ValueError(
+            "The precomputed distance matrix contains non-zero elements on the diagonal. "
+            "Use np.fill_diagonal(X, 0)."
+        )
+    if values.min() < 0:
+        raise ValueError("Negative values in the precomputed distance matrix.")
+
+
+def _blockwise_sums(
+    distances: Callable[[Indices], NDArray[Any]],
+    weights: Floats | None,
+    parts: Partition,
+    targets: Indices,
+    n_columns: int = 1,
+) -> Sums:
+    """The sums from a function that gives the distances from a block of rows to all."""
+    order = np.argsort(parts.labels, kind="stable")
+    starts = np.searchsorted(parts.labels[order], np.arange(len(parts.weights)))
+    step = max(_FEWEST_AT_ONCE, _PAIRS_AT_ONCE // max(len(order), n_columns))
+    own, other = np.empty(len(targets)), np.empty(len(targets))
+    for start in range(0, len(targets), step):
+        block = targets[start : start + step]
+        lines = np.arange(len(block))
+        found = distances(block)
+        found[lines, block] = 0
+        if weights is not None:
+            found = found * weights
+        sums = np.add.reduceat(found[:, order], starts, axis=1, dtype=np.float64)
+        own[start : start + step] = sums[lines, parts.labels[block]]
+        sums[lines, parts.labels[block]] = np.inf
+        filled = parts.weights > 0
+        other[start : start + step] = (sums[:, filled] / parts.weights[filled]).min(axis=1)
+    return own, other

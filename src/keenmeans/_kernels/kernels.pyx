@@ -1,0 +1,28 @@
+"""The compute kernels, built once per instruction set. They trust their caller's arguments."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cython.parallel cimport prange, threadid
+from libc.math cimport INFINITY, fabs, frexp, ldexp, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t, uintptr_t
+from libc.string cimport memcpy, memset
+
+from .simd cimport *
+
+import numpy as np
+
+include "lanes.pxi"
+include "jobs.pxi"
+include "table.pxi"
+include "reference.pxi"
+include "totals.pxi"
+include "packing.pxi"
+include "screen.pxi"
+include "labelling.pxi"
+include "dense_labelling.pxi"
+include "sorting.pxi"
+include "sparse.pxi"
+include "seeding.pxi"
+include "sampling.pxi"
+include "pairs.pxi"
+include "swaps.pxi"

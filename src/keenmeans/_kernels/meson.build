@@ -1,0 +1,44 @@
+# One source, one module per instruction set. Results must not depend on the build, so never
+# -ffast-math, and no fused multiply-add unless the source asks for it.
+c_args = ['-O3', '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing'] + cc.get_supported_arguments(
+  '--param=max-completely-peeled-insns=2000',
+  '-Wno-psabi',
+)
+checks = get_option('bounds_checks') ? 'True' : 'False'
+cython_args = [
+  '-3',
+  '-X', 'boundscheck=@0@,initializedcheck=@0@'.format(checks),
+  '-X', 'wraparound=False,cdivision=True,cpow=True,auto_pickle=False',
+]
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': ['-march=x86-64-v3'],
+    'avx512': ['-march=x86-64-v4', '-mavx512vnni'],
+  }
+endif
+
+foreach name, flags : instruction_sets
+  py.extension_module(
+    'kernels_' + name,
+    'kernels.pyx',
+    c_args: c_args + flags,
+    cython_args: cython_args + ['--module-name', 'keenmeans._kernels.kernels_' + name],
+    dependencies: openmp,
+    install: true,
+    subdir: 'keenmeans/_kernels',
+  )
+endforeach
+
+foreach name : ['runtime']
+  py.extension_module(
+    name,
+    name + '.pyx',
+    c_args: c_args,
+    cython_args: cython_args,
+    dependencies: openmp,
+    install: true,
+    subdir: 'keenmeans/_kernels',
+  )
+endforeach

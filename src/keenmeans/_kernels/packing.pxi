@@ -1,0 +1,377 @@
+# Cheap stand-ins for dense points, and the error of each. docs/architecture.md has the proofs.
+#
+# A point x is centred and rescaled (the Frame), then stored as x': float32, or int16 or int8
+# times a scale of its own. A panel holds LANES points, one per lane, as 32-bit words.
+
+ctypedef int Encoding  # the number of columns in a word
+
+cpdef enum:
+    FLOAT32 = 1
+    INT16 = 2
+    INT8 = 4
+
+HAS_INT8 = HAS_BYTE_DOT
+
+cdef enum:
+    # The vectors that start a panel.
+    ERROR = 0  # at least |x - x'|
+    LENGTH = 1  # |x'|
+    SCALE = 2
+    PANEL_HEADER = 3
+
+    FRAME_SAMPLE = 64
+
+cdef float TINY = 2.0 ** -50  # smaller points may be lost to underflow; every error includes it
+cdef float ROW_LIMIT = 2.0 ** 45  # longer rows are left to the reference distance
+cdef float CENTER_LIMIT = 2.0 ** 50  # longer centres are replaced by a point half this far out
+cdef int32_t SIGN_BITS = -0x7f7f7f80  # of four bytes
+
+
+cdef struct Frame:
+    Encoding encoding
+    Py_ssize_t n_columns
+    Py_ssize_t n_words
+    double* origin  # padded with zeros to whole vectors
+    float* single_origin  # the same point, when float32 arithmetic is accurate enough; else NULL
+    double unit  # a power of two that brings typical rows to length 1
+
+
+cdef double find_origin(Table* table, double* origin, double* scratch) noexcept nogil:
+    """Write a mean of some rows that outliers do not drag; return their typical distance to it."""
+    cdef Py_ssize_t count = min(table.n_rows, <Py_ssize_t>FRAME_SAMPLE), d = table.n_columns
+    cdef Py_ssize_t _round, i, at, kept
+    cdef double lengths[FRAME_SAMPLE]
+    cdef double typical = 0
+    memset(lengths, 0, sizeof(lengths))
+    for _round in range(3):
+        memset(origin, 0, 8 * d)
+        kept = 0
+        for i in range(count):
+            if lengths[i] <= 4 * typical:
+                read_row(table, i * table.n_rows // count, scratch)
+                for at in range(d):
+                    origin[at] += scratch[at]
+                kept += 1
+            else:
+                lengths[i] = INFINITY
+        for at in range(d):
+            origin[at] /= kept
+        typical = 0
+        for i in range(count):
+            if lengths[i] < INFINITY:
+                read_row(table, i * table.n_rows // count, scratch)
+                lengths[i] = sqrt(point_distance(scratch, origin, d))
+                typical += lengths[i] / kept
+        for i in range(count):
+            kept -= lengths[i] <= 4 * typical
+        if kept == 0:
+            break
+    return typical
+
+
+cdef double unit_for(double length) noexcept nogil:
+    cdef int exponent = 0
+    if 0 < length < INFINITY:
+        frexp(length, &exponent)
+    return ldexp(1, -min(max(exponent, -400), 280))
+
+
+cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:
+    cdef Py_ssize_t at, d = table.n_columns, padded = round_up(d, LANES)
+    cdef double* origin = <double*>owner.reserve_zeros(16 * padded)
+    cdef double unit = unit_for(find_origin(table, origin, origin + padded))
+    cdef Frame frame = Frame(encoding, d, ceil_div(d, encoding), origin, NULL, unit)
+    if table.single and not table.scales and 1e-30 < unit < 1e30:
+        frame.single_origin = <float*>(origin + padded)
+        for at in range(padded):
+            origin[at] = <float>origin[at]
+            frame.single_origin[at] = <float>origin[at]
+    return frame
+
+
+cdef inline vf framed(
+    const Frame* frame, const char* row, bint single, double scale, Py_ssize_t at, bint quick
+) noexcept nogil:
+    """Columns at, at + 1, ... of a row, centred, rescaled and rounded once to float32."""
+    cdef Py_ssize_t left = frame.n_columns - at
+    cdef vd low, high = splat_double(0)
+    if quick:
+        return (
+            load_some(<const float*>row + at, left) - (<const vf*>(frame.single_origin + at))[0]
+        ) * splat(<float>frame.unit)
+    low = some_doubles_at(row, single, at, left) * splat_double(scale)
+    low = (low - (<const vd*>(frame.origin + at))[0]) * splat_double(frame.unit)
+    if left > DOUBLE_LANES:
+        high = some_doubles_at(row, single, at + DOUBLE_LANES, left - DOUBLE_LANES)
+        high = high * splat_double(scale) - (<const vd*>(frame.origin + at))[1]
+        high *= splat_double(frame.unit)
+    return narrow(low, high)
+
+
+cdef inline void load_columns_as(
+    const Frame* shared,
+    const Table* table,
+    const Py_ssize_t* rows,
+    vf* columns,
+    bint single,
+    bint quick,
+) noexcept nogil:
+    cdef Frame frame = shared[0]
+    cdef vf block[MOST_LANES]
+    cdef const char* starts[2 * MOST_LANES]
+    cdef double scales[MOST_LANES]
+    cdef Py_ssize_t lane, at = 0
+    for lane in range(2 * LANES):
+        starts[lane] = dense_row(table, rows[lane])
+    for lane in range(LANES):
+        scales[lane] = 1 if quick else scale_of(table, rows[lane])
+    while at < frame.n_columns:
+        for lane in range(LANES):
+            prefetch(starts[LANES + lane] + at * (4 if single else 8))
+            if not single:
+                prefetch(starts[LANES + lane] + at * 8 + 4 * LANES)
+            block[lane] = framed(&frame, starts[lane], single, scales[lane], at, quick)
+        transpose(block)
+        for lane in range(LANES):
+            columns[at + lane] = block[lane]
+        at += LANES
+
+
+cdef void load_columns(
+    const Frame* frame, const Table* table, const Py_ssize_t* rows, vf* columns
+) noexcept nogil:
+    """Transpose the first LANES of `rows` into one vector a column; prefetch the next LANES."""
+    if not table.single:
+        load_columns_as(frame, table, rows, columns, False, False)
+    elif frame.single_origin:
+        load_columns_as(frame, table, rows, columns, True, True)
+    else:
+        load_columns_as(frame, table, rows, columns, True, False)
+
+
+cdef inline vf measure_columns(const vf* columns, Py_ssize_t d, vf* peak) noexcept nogil:
+    """Return each lane's length and write its largest magnitude."""
+    cdef vf square = splat(0), largest = splat(0)
+    cdef const vf* four
+    cdef Py_ssize_t group
+    for group in range(ceil_div(d, 4)):
+        four = columns + 4 * group
+        square += (
+            fused(four[0], four[0], four[1] * four[1]) + fused(four[2], four[2], four[3] * four[3])
+        )
+        largest = higher(
+            largest,
+            higher(
+                higher(absolute(four[0]), absolute(four[1])),
+                higher(absolute(four[2]), absolute(four[3])),
+            ),
+        )
+    peak[0] = largest
+    return root(square)
+
+
+cdef inline void quantize(
+    const Frame* frame, const vf* columns, vf extent, Encoding encoding, vf* panel
+) noexcept nogil:
+    """Round to integers: the peak maps to 127, or the length to 32000 so that dots fit int32."""
+    cdef vf inverse = splat(127 if encoding == INT8 else 32000) / higher(extent, splat(TINY))
+    cdef vf scaled, gap, word_lost, lost = splat(0), scale = splat(1) / inverse
+    cdef vi whole, word, square = splat_int(0), excess = splat_int(0)
+    cdef int width = 32 // encoding
+    cdef Py_ssize_t at, part
+    for at in range(frame.n_words):
+        word, word_lost = splat_int(0), splat(0)
+        for part in range(<Py_ssize_t>encoding):
+            scaled = columns[at * encoding + part] * inverse
+            whole = to_int(scaled)
+            gap = scaled - to_float(whole)
+            word_lost = fused(gap, gap, word_lost)
+            word |= shift_left(whole & splat_int((1 << width) - 1), part * width)
+        if encoding == INT8:
+            lost += word_lost
+            excess = dot_bytes(excess, splat_int(SIGN_BITS), word)
+            word ^= splat_int(SIGN_BITS)  # stored + 128: the instruction takes one side unsigned
+            square = dot_bytes(square, word, word ^ splat_int(SIGN_BITS))
+        else:
+            square = dot_shorts(square, word, word)
+        panel[PANEL_HEADER + at] = float_bits(word)
+    if encoding == INT16:
+        lost = splat(0.25 * frame.n_columns)
+    panel[SCALE] = scale
+    panel[LENGTH] = scale * root(to_float(square - excess))
+    panel[ERROR] = fused(scale * root(lost), splat(1.01), panel[LENGTH] * splat(2.0 ** -20))
+
+
+cdef unsigned pack_panel(
+    const Frame* frame,
+    const Table* table,
+    const Py_ssize_t* rows,
+    float limit,
+    vf* columns,
+    vf* panel,
+) noexcept nogil:
+    """Encode LANES rows. Return the lanes that were not finite or not shorter than `limit`."""
+    cdef vf peak
+    cdef Py_ssize_t at
+    load_columns(frame, table, rows, columns)
+    cdef vf length = measure_columns(columns, frame.n_columns, &peak)
+    cdef vm tame = less(length, splat(limit))
+    if bits(tame) != all_lanes():
+        for at in range(frame.n_columns):
+            columns[at] = pick(tame, columns[at], splat(0 if at else limit / 2))
+        length = measure_columns(columns, frame.n_columns, &peak)
+    if frame.encoding == FLOAT32:
+        for at in range(frame.n_columns):
+            panel[PANEL_HEADER + at] = columns[at]
+        panel[SCALE], panel[LENGTH], panel[ERROR] = splat(1), length, length * splat(2.0 ** -23)
+    elif HAS_BYTE_DOT and frame.encoding == INT8:
+        quantize(frame, columns, peak, INT8, panel)
+    else:
+        quantize(frame, columns, length, INT16, panel)
+    return ~bits(tame) & all_lanes()
+
+
+@cython.final
+cdef class PackedRows(Buffers):
+    """The panels of all rows: kept for many passes, or packed afresh in each.
+
+    Panel p holds slots p * LANES onward. Slot s is row s until the rows are sorted.
+    Slots past the end repeat the last one.
+    """
+
+    cdef Data data
+    cdef Frame frame
+    cdef Py_ssize_t n_panels, panel_size, scratch_size
+    cdef vf* panels
+    cdef vf* scratch
+    cdef Py_ssize_t* order
+    cdef bint filled
+
+    def __init__(self, Data data, Encoding encoding, bint keep):
+        self.data = data
+        self.frame = make_frame(&data.table, encoding, self)
+        self.n_panels = ceil_div(data.table.n_rows, LANES)
+        self.panel_size = PANEL_HEADER + self.frame.n_words
+        self.scratch_size = round_up(data.table.n_columns, LANES) + self.panel_size
+        self.scratch = <vf*>self.reserve(data.n_threads * self.scratch_size * sizeof(vf))
+        if keep:
+            self.panels = <vf*>self.reserve(self.n_panels * self.panel_size * sizeof(vf))
+
+    @property
+    def encoding(self):
+        return self.frame.encoding
+
+    @property
+    def is_sorted(self):
+        return self.order != NULL
+
+    cdef double packing_cycles(self) noexcept:
+        """Per panel, in the next pass."""
+        return 0 if self.filled else 100 + 8.0 * self.frame.n_columns
+
+    cdef inline Py_ssize_t row_at(self, Py_ssize_t slot) noexcept nogil:
+        slot = min(slot, self.data.table.n_rows - 1)
+        return self.order[slot] if self.order else slot
+
+    cdef inline const vf* panel(self, Py_ssize_t index, int thread) noexcept nogil:
+        if self.filled:
+            return self.panels + index * self.panel_size
+        return self.pack(index, thread)
+
+    cdef const vf* pack(self, Py_ssize_t index, int thread) noexcept nogil:
+        cdef vf* scratch = self.scratch + thread * self.scratch_size
+        cdef vf* panel = self.panels + index * self.panel_size if self.panels else scratch
+        cdef Py_ssize_t rows[2 * MOST_LANES]
+        cdef Py_ssize_t lane
+        for lane in range(2 * LANES):
+            rows[lane] = self.row_at(index * LANES + lane)
+        cdef unsigned wild = pack_panel(
+            &self.frame, &self.data.table, rows, ROW_LIMIT, scratch + self.panel_size, panel
+        )
+        panel[ERROR] += splat(8 * TINY)  # the centres' share too
+        while wild:
+            (<float*>&panel[ERROR])[first_bit(wild)] = INFINITY
+            self.data.table.suspect = True
+            wild &= wild - 1
+        return panel
+
+    cdef void finish_pass(self) noexcept:
+        self.filled = self.panels != NULL
+
+
+cdef struct Record:
+    # One packed centre; its words follow.
+    float factor  # -2 * scale
+    float square  # |c'|^2, lowered by DOT_ROUNDING
+    int32_t offset  # undoes the 128 added to a row's bytes
+    float error
+    float length
+
+
+@cython.final
+cdef class PackedCenters(Job):
+    """A record per centre, and one more, infinitely far, to pad tiles."""
+
+    cdef PackedRows rows
+    cdef Table table
+    cdef char* records
+    cdef Py_ssize_t count, record_size
+    cdef float relative_error  # of any centre, plus the rounding of the screen's own arithmetic
+
+    def __init__(self, PackedRows rows, Py_ssize_t count):
+        self.rows, self.count, self.n_threads = rows, count, rows.data.n_threads
+        self.record_size = sizeof(Record) + 4 * rows.frame.n_words
+        self.records = <char*>self.reserve((count + 1) * self.record_size)
+        cdef Record* padding = self.record(count)
+        memset(padding, 0, self.record_size)
+        padding.square = INFINITY
+        if rows.frame.encoding == FLOAT32:
+            (<float*>(padding + 1))[0] = INFINITY
+
+    cdef inline Record* record(self, Py_ssize_t index) noexcept nogil:
+        return <Record*>(self.records + index * self.record_size)
+
+    cdef int load(self, const double* centers) except -1:
+        cdef Py_ssize_t j, d = self.rows.frame.n_columns
+        cdef float worst = 0
+        cdef Record* record
+        self.table = table_of(centers, self.count, d)
+        self.dispatch(ceil_div(self.count, LANES), self.count * (20 + 1.5 * d))
+        for j in range(self.count):
+            record = self.record(j)
+            if record.error > 4 * TINY and record.error > worst * record.length:
+                worst = record.error / record.length
+        self.relative_error = worst + ROOT_ROUNDING
+        return 0
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef vf* panel = self.rows.scratch + thread * self.rows.scratch_size
+        cdef Py_ssize_t rows[2 * MOST_LANES]
+        cdef Py_ssize_t index, lane
+        for index in range(first, last):
+            for lane in range(2 * LANES):
+                rows[lane] = min(index * LANES + lane, self.count - 1)
+            pack_panel(
+                &self.rows.frame, &self.table, rows, CENTER_LIMIT,
+                panel + self.rows.panel_size, panel,
+            )
+            self.write_records(panel, index * LANES, min(LANES, self.count - index * LANES))
+
+    cdef void write_records(self, vf* panel, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t lane, at, n_words = self.rows.frame.n_words
+        cdef vi* words = <vi*>(panel + PANEL_HEADER)
+        cdef vi excess = splat_int(0)
+        cdef Record* record
+        if HAS_BYTE_DOT and self.rows.frame.encoding == INT8:
+            for at in range(n_words):
+                words[at] ^= splat_int(SIGN_BITS)
+                excess = dot_bytes(excess, splat_int(SIGN_BITS), words[at])
+        for lane in range(count):
+            record = self.record(first + lane)
+            record.factor = -2 * (<float*>&panel[SCALE])[lane]
+            record.length = (<float*>&panel[LENGTH])[lane]
+            record.square = record.length * record.length * (1 - DOT_ROUNDING)
+            record.offset = -(<int32_t*>&excess)[lane]
+            record.error = (<float*>&panel[ERROR])[lane]
+            for at in range(n_words):
+                (<int32_t*>(record + 1))[at] = (<int32_t*>words)[at * LANES + lane]

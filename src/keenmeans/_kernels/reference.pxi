@@ -1,0 +1,216 @@
+# The reference distance, which alone decides labels, and sums built on it. Nothing here may use
+# fused multiply-add, and the order of every sum is the same for all vector widths.
+
+cdef double LARGEST_DISTANCE = 1e200
+
+cdef enum:
+    PARTIAL_SUMS = 16
+    CHUNK_ROWS = 256  # rows whose sum is formed before it joins a total
+
+
+cdef struct Norm:
+    # A centre's squared length as an unevaluated sum, and its number of non-zeros.
+    double high
+    double low
+    Py_ssize_t non_zeros
+
+
+cdef struct Points:
+    const double* values
+    Py_ssize_t count
+    Norm* norms  # only for use with sparse rows
+
+
+cdef inline double fold_partial_sums(vd* sums) noexcept nogil:
+    cdef Py_ssize_t stage, part, half
+    for stage in range(first_bit(PARTIAL_SUMS // DOUBLE_LANES)):
+        half = (PARTIAL_SUMS // DOUBLE_LANES // 2) >> stage
+        for part in range(half):
+            sums[part] += sums[part + half]
+    return fold(sums[0])
+
+
+cdef inline double dense_distance(
+    const char* row, bint single, double scale, const double* center, Py_ssize_t d
+) noexcept nogil:
+    """Column c goes to partial sum c mod 16; the sums are folded in halves. NULL is the origin."""
+    cdef vd sums[PARTIAL_SUMS]
+    cdef vd gap, factor = splat_double(scale)
+    cdef Py_ssize_t part, at, start = 0
+    for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+        sums[part] = splat_double(0)
+    while start + PARTIAL_SUMS <= d:
+        for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+            at = start + part * DOUBLE_LANES
+            gap = doubles_at(row, single, at) * factor
+            if center:
+                gap -= (<const vd*>(center + at))[0]
+            sums[part] += gap * gap
+        start += PARTIAL_SUMS
+    for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+        at = start + part * DOUBLE_LANES
+        if at < d:
+            gap = some_doubles_at(row, single, at, d - at) * factor
+            if center:
+                gap -= load_some_doubles(center + at, d - at)
+            sums[part] += gap * gap
+    return fold_partial_sums(sums)
+
+
+cdef inline double point_distance(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
+    return dense_distance(<const char*>a, False, 1, b, d)
+
+
+cdef inline void add_exactly(double* high, double* low, double term) noexcept nogil:
+    """Knuth's two-sum: `low` collects what rounding drops from `high`."""
+    cdef double total = high[0] + term
+    cdef double kept = total - high[0]
+    low[0] += (high[0] - (total - kept)) + (term - kept)
+    high[0] = total
+
+
+cdef Norm norm_of(const double* center, Py_ssize_t d) noexcept nogil:
+    cdef double highs[PARTIAL_SUMS]
+    cdef double lows[PARTIAL_SUMS]
+    cdef Norm norm = Norm(0, 0, 0)
+    cdef Py_ssize_t block, part, at
+    memset(highs, 0, sizeof(highs))
+    memset(lows, 0, sizeof(lows))
+    for block in range(d // PARTIAL_SUMS):
+        for part in range(PARTIAL_SUMS):
+            at = block * PARTIAL_SUMS + part
+            add_exactly(&highs[part], &lows[part], center[at] * center[at])
+    for at in range(d - d % PARTIAL_SUMS, d):
+        add_exactly(&norm.high, &norm.low, center[at] * center[at])
+    for part in range(PARTIAL_SUMS):
+        add_exactly(&norm.high, &norm.low, highs[part])
+        norm.low += lows[part]
+    for at in range(d):
+        norm.non_zeros += center[at] != 0
+    return norm
+
+
+cdef double sparse_distance(
+    const Table* table, Py_ssize_t row, const double* center, Norm rest
+) noexcept nogil:
+    """The sum over the row's entries, plus what they leave of the centre's squared length."""
+    cdef double total = 0, scale = scale_of(table, row), gap, coordinate
+    cdef Py_ssize_t at
+    for at in range(table.starts[row], table.starts[row + 1]):
+        coordinate = center[table.columns[at]]
+        gap = value_at(table.values, table.single, at) * scale - coordinate
+        total += gap * gap
+        add_exactly(&rest.high, &rest.low, -coordinate * coordinate)
+        rest.non_zeros -= coordinate != 0
+    return total + max(rest.high + rest.low, 0.0) if rest.non_zeros else total
+
+
+cdef inline double distance(
+    Table* table, Py_ssize_t row, const Points* centers, Py_ssize_t index
+) noexcept nogil:
+    """The reference (squared) distance from a row to a centre."""
+    cdef const double* center = centers.values + index * table.n_columns
+    cdef double result
+    if table.starts:
+        result = sparse_distance(table, row, center, centers.norms[index])
+    else:
+        result = dense_distance(
+            dense_row(table, row), table.single, scale_of(table, row), center, table.n_columns
+        )
+    if not result < LARGEST_DISTANCE:
+        table.suspect = True
+    return result
+
+
+cdef double weighted_sum(
+    const double* values, const double* weights, Py_ssize_t count
+) noexcept nogil:
+    cdef vd sums[PARTIAL_SUMS]
+    cdef vd term
+    cdef Py_ssize_t block, part, at
+    for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+        sums[part] = splat_double(0)
+    for block in range(ceil_div(count, PARTIAL_SUMS)):
+        for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+            at = block * PARTIAL_SUMS + part * DOUBLE_LANES
+            if at < count:
+                term = load_some_doubles(values + at, count - at)
+                if weights:
+                    term *= load_some_doubles(weights + at, count - at)
+                sums[part] += term
+    return fold_partial_sums(sums)
+
+
+cdef inline double chunk_sum(
+    const Table* table, const double* values, Py_ssize_t chunk
+) noexcept nogil:
+    """The weighted sum of one chunk of a value per row."""
+    cdef Py_ssize_t start = chunk * CHUNK_ROWS
+    return weighted_sum(
+        values + start,
+        table.weights + start if table.weights else NULL,
+        min(<Py_ssize_t>CHUNK_ROWS, table.n_rows - start),
+    )
+
+
+@cython.final
+cdef class Centers(Job):
+    """Centres made ready for reference distances to the rows of `data`."""
+
+    cdef Points points
+    cdef Py_ssize_t n_columns
+    cdef const double[:, ::1] values
+
+    def __init__(self, Data data, const double[:, ::1] values):
+        self.n_threads, self.n_columns, self.values = data.n_threads, values.shape[1], values
+        self.points = Points(&values[0, 0], values.shape[0], NULL)
+        if data.table.starts:
+            self.points.norms = <Norm*>self.reserve(values.shape[0] * sizeof(Norm))
+            self.measure()
+
+    cdef int measure(self) except -1:
+        """Take note of the current values."""
+        if self.points.norms:
+            self.dispatch(self.points.count, 1.0 * self.points.count * self.n_columns)
+        return 0
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(first, last):
+            self.points.norms[j] = norm_of(&self.values[j, 0], self.n_columns)
+
+
+@cython.final
+cdef class OwnDistances(Job):
+    cdef Table* table
+    cdef Points centers
+    cdef const int32_t* labels
+    cdef double* out
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t row
+        for row in range(first, last):
+            self.out[row] = distance(
+                self.table, row, &self.centers, self.labels[row] if self.labels else 0
+            )
+
+
+def own_distances(Data data, Centers centers, const int32_t[::1] labels=None):
+    """The reference distance from each row to the centre it is labelled with, or the first."""
+    cdef OwnDistances job = OwnDistances()
+    result = empty(data.table.n_rows)
+    cdef double[::1] out = result
+    job.n_threads, job.table, job.centers = data.n_threads, &data.table, centers.points
+    job.labels = &labels[0] if labels is not None else NULL
+    job.out = &out[0]
+    job.dispatch(data.table.n_rows, data.table.n_rows * data.row_cycles)
+    return result
+
+
+def weighted_total(Data data, const double[::1] values):
+    """The weighted sum of a value per row."""
+    cdef double total = 0
+    cdef Py_ssize_t chunk
+    for chunk in range(ceil_div(data.table.n_rows, CHUNK_ROWS)):
+        total += chunk_sum(&data.table, &values[0], chunk)
+    return total

@@ -1,0 +1,312 @@
+# Greedy k-means++ (Arthur and Vassilvitskii 2007). Each step draws a few rows by weighted squared
+# distance and keeps the one that lowers the total most. A survey brackets each one's gain and
+# marks the rows it might win; reference distances settle the rest.
+
+cdef enum Phase:
+    SURVEY
+    WEIGH
+    ADOPT
+
+cdef enum:
+    CHUNK_MARKS = CHUNK_ROWS // 64
+
+cdef double SUM_ROUNDING = 1e-4  # of a surveyed gain, summed in float32 within a chunk
+
+
+cdef struct Trial:
+    # One candidate in one chunk of rows.
+    uint64_t marks[CHUNK_MARKS]  # a bit for each row that it might win
+    double least_gain
+    double most_gain
+
+
+cdef class Seeder(Job):
+    """Surveys nothing, so every choice rests on reference distances. Subclasses screen."""
+
+    cdef Data data
+    cdef Table* table
+    cdef Centers candidates
+    cdef double[:, ::1] coordinates
+    cdef Py_ssize_t n_chunks, n_trials, winner
+    cdef Phase phase
+    cdef bint first_step
+    cdef Trial* trials
+    cdef bint* contends
+    cdef double* nearest  # each row's distance to the seeds so far
+    cdef double* masses  # per chunk, the weighted sum of `nearest`
+    cdef double* cumulative
+
+    def __init__(self, Data data, Py_ssize_t n_trials):
+        self.data, self.table, self.n_threads = data, &data.table, data.n_threads
+        self.n_trials, self.n_chunks = n_trials, ceil_div(data.table.n_rows, CHUNK_ROWS)
+        self.coordinates = np.zeros((n_trials, data.table.n_columns))
+        self.candidates = Centers(data, self.coordinates)
+        self.trials = <Trial*>self.reserve(self.n_chunks * n_trials * sizeof(Trial))
+        self.contends = <bint*>self.reserve(n_trials * sizeof(bint))
+        self.nearest = <double*>self.reserve(8 * (data.table.n_rows + 2 * self.n_chunks))
+        self.masses = self.nearest + data.table.n_rows
+        self.cumulative = self.masses + self.n_chunks
+
+    def seed(self, const double[::1] uniforms):
+        """Return 1 + (len(uniforms) - 1) / n_trials row numbers, drawn with these numbers."""
+        cdef Py_ssize_t step, trial, n_seeds = 1 + (uniforms.shape[0] - 1) // self.n_trials
+        cdef Py_ssize_t* drawn = <Py_ssize_t*>self.reserve(self.n_trials * sizeof(Py_ssize_t))
+        result = np.zeros(n_seeds, np.intp)
+        cdef Py_ssize_t[::1] seeds = result
+        cdef double row_cycles = self.table.n_rows * self.data.row_cycles
+        self.weigh_rows_alone()
+        seeds[0] = self.draw(uniforms[0])
+        read_row(self.table, seeds[0], &self.coordinates[0, 0])
+        self.candidates.measure()
+        self.first_step, self.winner = True, 0
+        self.enter(ADOPT, row_cycles)
+        self.first_step = False
+        for step in range(1, n_seeds):
+            if not self.accumulate() > 0:  # every row is a seed already, or the data are bad
+                seeds[step:] = seeds[step - 1]
+                break
+            for trial in range(self.n_trials):
+                drawn[trial] = self.draw(uniforms[1 + (step - 1) * self.n_trials + trial])
+                read_row(self.table, drawn[trial], &self.coordinates[trial, 0])
+            self.candidates.measure()
+            self.survey_all()
+            if self.choose() > 1:
+                self.enter(WEIGH, 2 * row_cycles / step + 20 * self.n_chunks)
+                self.choose()
+            seeds[step] = drawn[self.winner]
+            self.enter(ADOPT, 2 * row_cycles / step + 20 * self.n_chunks)
+        return result
+
+    cdef int enter(self, Phase phase, double cycles) except -1:
+        self.phase = phase
+        return self.dispatch(self.n_chunks, cycles)
+
+    cdef void weigh_rows_alone(self) noexcept:
+        cdef Py_ssize_t row, chunk
+        for row in range(self.table.n_rows):
+            self.nearest[row] = 1
+        for chunk in range(self.n_chunks):
+            self.masses[chunk] = chunk_sum(self.table, self.nearest, chunk)
+        self.accumulate()
+
+    cdef double accumulate(self) noexcept:
+        cdef double total = 0
+        cdef Py_ssize_t chunk
+        for chunk in range(self.n_chunks):
+            total += self.masses[chunk]
+            self.cumulative[chunk] = total
+        return total
+
+    cdef Py_ssize_t draw(self, double uniform) noexcept:
+        """The first row whose cumulative mass passes this share; never one without mass."""
+        cdef double target = uniform * self.cumulative[self.n_chunks - 1], mass
+        cdef Py_ssize_t low = 0, high = self.n_chunks - 1, middle, row, drawn
+        while low < high:
+            middle = (low + high) // 2
+            if self.cumulative[middle] > target:
+                high = middle
+            else:
+                low = middle + 1
+        if low:
+            target -= self.cumulative[low - 1]
+        drawn = low * CHUNK_ROWS
+        for row in range(drawn, min(drawn + CHUNK_ROWS, self.table.n_rows)):
+            mass = self.nearest[row] * weight_of(self.table, row)
+            if mass > 0:
+                drawn, target = row, target - mass
+                if target < 0:
+                    break
+        return drawn
+
+    cdef Py_ssize_t choose(self) noexcept:
+        """Set the winner so far and who could still beat it; return how many contend."""
+        cdef Py_ssize_t trial, chunk, count = 0
+        cdef double gain, assured = -1
+        for trial in range(self.n_trials):
+            gain = 0
+            for chunk in range(self.n_chunks):
+                gain += self.trials[chunk * self.n_trials + trial].least_gain
+            if gain > assured:
+                self.winner, assured = trial, gain
+        for trial in range(self.n_trials):
+            gain = 0
+            for chunk in range(self.n_chunks):
+                gain += self.trials[chunk * self.n_trials + trial].most_gain
+            self.contends[trial] = not gain < assured
+            count += self.contends[trial]
+        return count
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t chunk, trial
+        cdef Trial* trials
+        for chunk in range(first, last):
+            trials = self.trials + chunk * self.n_trials
+            if self.phase == SURVEY:
+                memset(trials, 0, self.n_trials * sizeof(Trial))
+                self.survey(chunk, trials, thread)
+            elif self.phase == WEIGH:
+                for trial in range(self.n_trials):
+                    trials[trial].least_gain = (
+                        self.settle(chunk, trial) if self.contends[trial] else 0
+                    )
+            else:
+                if self.first_step:
+                    memset(trials, 255, sizeof(Trial))
+                self.settle(chunk, self.winner)
+
+    cdef double settle(self, Py_ssize_t chunk, Py_ssize_t trial) noexcept nogil:
+        """Return a candidate's exact gain in a chunk; when adopting it, give it the rows it wins."""
+        cdef const uint64_t* words = self.trials[chunk * self.n_trials + trial].marks
+        cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, row, count = 0
+        cdef int32_t marked[CHUNK_ROWS + 2 * MOST_LANES]
+        cdef double candidate, gain = 0
+        if not (words[0] | words[1] | words[2] | words[3]):
+            return 0
+        for i in range(CHUNK_ROWS // LANES):
+            count = list_lanes(
+                (words[i * LANES // 64] >> (i * LANES % 64)) & all_lanes(), i * LANES, marked, count
+            )
+        while count and start + marked[count - 1] >= self.table.n_rows:
+            count -= 1
+        for i in range(count):
+            if i + MOVE_LOOKAHEAD < count and not self.first_step:
+                prefetch_row(self.table, start + marked[i + MOVE_LOOKAHEAD])
+            row = start + marked[i]
+            candidate = distance(self.table, row, &self.candidates.points, trial)
+            if self.phase == WEIGH:
+                gain += weight_of(self.table, row) * max(self.nearest[row] - candidate, 0.0)
+            elif self.first_step or candidate < self.nearest[row]:
+                self.nearest[row] = candidate
+        if self.phase == ADOPT:
+            self.masses[chunk] = chunk_sum(self.table, self.nearest, chunk)
+        return gain
+
+    cdef int survey_all(self) except -1:
+        return self.enter(SURVEY, 20 * self.n_chunks)
+
+    cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
+        cdef Py_ssize_t trial
+        for trial in range(self.n_trials):
+            memset(trials[trial].marks, 255, sizeof(trials[trial].marks))
+            trials[trial].most_gain = INFINITY
+
+
+@cython.final
+cdef class DenseSeeder(Seeder):
+    """Surveys with the screen. The rows must be unsorted."""
+
+    cdef PackedRows rows
+    cdef PackedCenters packed
+    cdef const int32_t* everyone
+    cdef vf* scratch
+    cdef Py_ssize_t scratch_size
+    cdef double weight_unit
+
+    def __init__(self, PackedRows rows, Py_ssize_t n_trials):
+        Seeder.__init__(self, rows.data, n_trials)
+        self.rows, self.packed = rows, PackedCenters(rows, n_trials)
+        self.everyone = list_all(self, n_trials)
+        self.scratch_size = round_up(3 * n_trials + WIDEST_TILE, 4)
+        self.scratch = <vf*>self.reserve(self.n_threads * self.scratch_size * sizeof(vf))
+        cdef double heaviest = 0
+        cdef Py_ssize_t row
+        if self.table.weights:
+            for row in range(self.table.n_rows):
+                heaviest = max(heaviest, self.table.weights[row])
+        self.weight_unit = unit_for(heaviest)
+
+    cdef int survey_all(self) except -1:
+        cdef double cycles = (self.n_trials + 4) * screen_cycles(&self.rows.frame)
+        self.packed.load(self.candidates.points.values)
+        self.enter(SURVEY, self.rows.n_panels * (cycles + self.rows.packing_cycles()))
+        self.rows.finish_pass()
+        return 0
+
+    cdef inline vf floats_at(
+        self, const double* values, Py_ssize_t row, double factor
+    ) noexcept nogil:
+        """A panel's worth of a value per row; zero past the last row."""
+        cdef Py_ssize_t left = self.table.n_rows - row
+        cdef vd high = splat_double(0)
+        if left > DOUBLE_LANES:
+            high = load_some_doubles(values + row + DOUBLE_LANES, left - DOUBLE_LANES)
+        return narrow(
+            load_some_doubles(values + row, left) * splat_double(factor),
+            high * splat_double(factor),
+        )
+
+    cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
+        cdef Py_ssize_t n_trials = self.n_trials, trial, index
+        cdef vf* least = self.scratch + thread * self.scratch_size
+        cdef vf* most = least + n_trials
+        cdef Py_ssize_t first = chunk * CHUNK_ROWS // LANES
+        cdef bint seen = False
+        memset(least, 0, 2 * n_trials * sizeof(vf))
+        for index in range(first, min(first + CHUNK_ROWS // LANES, self.rows.n_panels)):
+            seen |= self.survey_panel(index, self.rows.panel(index, thread), trials, least, most)
+        for trial in range(n_trials if seen else 0):
+            trials[trial].least_gain = lane_sum(least[trial]) * (1 - SUM_ROUNDING) - 1e-40
+            trials[trial].most_gain = lane_sum(most[trial]) * (1 + SUM_ROUNDING) + 1e-40
+
+    cdef inline bint survey_panel(
+        self, Py_ssize_t index, const vf* panel, Trial* trials, vf* least, vf* most
+    ) noexcept nogil:
+        cdef const Frame* frame = &self.rows.frame
+        cdef Py_ssize_t trial, row = index * LANES, n_trials = self.n_trials
+        cdef vf* scores = most + n_trials
+        cdef float r = self.packed.relative_error
+        cdef vf best = screen(
+            frame, panel, self.packed.records, self.everyone, n_trials, scores
+        ).best
+        cdef Allowance allow = allowance_of(panel, frame.encoding, r)
+        cdef vf held = lower(
+            self.floats_at(self.nearest, row, frame.unit * frame.unit), splat(FAR * FAR)
+        )
+        # Only a candidate screened within `reach` can win the row, and its squared distance
+        # is then known to within `error`.
+        cdef vf reach = (root(held) + allow.margin) * splat(1 / (1 - r))
+        cdef vf error = fused(reach, splat(r), allow.margin)
+        error = fused(error, reach + reach + error, allow.doubt)
+        error = pick(less(held, splat(FAR * FAR)), error, splat(INFINITY))
+        cdef vf high = held - allow.square + error, low = held - allow.square - error
+        if not bits(less(best, high)):
+            return False
+        cdef vf light = splat(1), heavy = splat(1)
+        if self.table.weights:
+            light = self.floats_at(self.table.weights, row, self.weight_unit)
+            heavy = light + splat(2.0 ** -120)
+            light = higher(light - splat(2.0 ** -120), splat(0))
+        for trial in range(n_trials):
+            trials[trial].marks[row % CHUNK_ROWS // 64] |= (
+                <uint64_t>bits(less(scores[trial], high)) << (row % 64)
+            )
+            most[trial] = fused(heavy, higher(high - scores[trial], splat(0)), most[trial])
+            least[trial] = fused(light, higher(low - scores[trial], splat(0)), least[trial])
+        return True
+
+
+@cython.final
+cdef class SparseSeeder(Seeder):
+    cdef SparseScreen screen
+
+    def __init__(self, Data data, Py_ssize_t n_trials):
+        Seeder.__init__(self, data, n_trials)
+        self.screen = SparseScreen(data, n_trials)
+
+    cdef int survey_all(self) except -1:
+        self.screen.load(self.candidates.points)
+        return self.enter(SURVEY, self.table.n_rows * self.screen.row_cycles())
+
+    cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
+        cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, trial
+        cdef double square, gain, error, weight
+        cdef const double* estimates
+        for i in range(min(<Py_ssize_t>CHUNK_ROWS, self.table.n_rows - start)):
+            estimates = self.screen.estimate(start + i, thread, &square)
+            weight = weight_of(self.table, start + i)
+            for trial in range(self.n_trials):
+                gain = self.nearest[start + i] - estimates[trial]
+                error = self.screen.error(start + i, square, trial) + 1e-9 * fabs(gain)
+                trials[trial].marks[i // 64] |= <uint64_t>(gain + error > 0) << (i % 64)
+                trials[trial].most_gain += weight * max(gain + error, 0.0)
+                trials[trial].least_gain += weight * max(gain - error, 0.0)

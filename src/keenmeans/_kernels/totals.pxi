@@ -1,0 +1,253 @@
+# Per-cluster sums and means. Rows are cut into stripes by shape alone; each stripe keeps float64
+# sums that take its rows in order, so the thread count changes no bit.
+
+cdef enum:
+    MOST_STRIPES = 64
+    STRIPE_ROWS_PER_CLUSTER = 256  # keeps merging the stripes under 1% of a pass over the rows
+    MOVE_BATCH = 256
+    MOVE_LOOKAHEAD = 6
+
+# Sums are rebuilt once this many times their size has been subtracted: 12 of 53 bits may be lost.
+cdef double WORN = 4096
+
+
+cdef struct Account:
+    # One cluster in one stripe: a cache line, followed by its sums.
+    double weight
+    double lost_weight
+    double lost_size  # sum of weight * length of the rows that left
+    double touched
+    double padding[4]
+
+
+cdef inline void add_row(
+    const Table* table, Py_ssize_t row, double weight, Account* account
+) noexcept nogil:
+    cdef double* sums = <double*>(account + 1)
+    cdef double scale = scale_of(table, row), term
+    cdef const char* values = dense_row(table, row)
+    cdef Py_ssize_t at = 0, d = table.n_columns
+    cdef bint single = table.single
+    cdef vd scales = splat_double(scale), weights = splat_double(weight)
+    account.weight += weight
+    account.touched = 1
+    if table.starts:
+        for at in range(table.starts[row], table.starts[row + 1]):
+            term = value_at(table.values, single, at) * scale * weight
+            sums[table.columns[at]] += term
+            # What is left when a column's last row leaves is rounding, and would fill the centre.
+            if fabs(sums[table.columns[at]]) < 1e-13 * fabs(term):
+                sums[table.columns[at]] = 0
+        return
+    while at + DOUBLE_LANES <= d:
+        (<vd*>(sums + at))[0] += doubles_at(values, single, at) * scales * weights
+        at += DOUBLE_LANES
+    if at < d:
+        (<vd*>(sums + at))[0] += some_doubles_at(values, single, at, d - at) * scales * weights
+
+
+cdef inline double squared_length(const Table* table, Py_ssize_t row) noexcept nogil:
+    cdef const char* values = dense_row(table, row)
+    cdef Py_ssize_t count = table.n_columns
+    if table.starts:
+        values = table.values + table.starts[row] * (4 if table.single else 8)
+        count = table.starts[row + 1] - table.starts[row]
+    return dense_distance(values, table.single, scale_of(table, row), NULL, count)
+
+
+@cython.final
+cdef class Totals(Job):
+    """Each cluster's weight and weighted sum, kept up to date by moving the rows that changed."""
+
+    cdef Data data
+    cdef Py_ssize_t n_clusters, n_stripes, n_owners, account_size
+    cdef char* accounts
+    cdef int32_t* counted  # the label under which each row is in the sums, or -1
+    cdef const int32_t* labels
+    cdef bint merging, fresh, worn
+    cdef double[:, ::1] sums_view
+    cdef double[::1] weights_view
+    cdef readonly object sums, weights
+
+    def __init__(self, Data data, Py_ssize_t n_clusters):
+        cdef Py_ssize_t n = data.table.n_rows, d = data.table.n_columns
+        cdef Py_ssize_t filled_rows = data.table.starts[n] // d if data.table.starts else n
+        self.data, self.n_threads, self.n_clusters = data, data.n_threads, n_clusters
+        self.n_stripes = self.n_owners = 1
+        while (
+            self.n_stripes < MOST_STRIPES
+            and filled_rows >= 2 * self.n_stripes * STRIPE_ROWS_PER_CLUSTER * max(n_clusters, 2)
+        ):
+            self.n_stripes *= 2
+        # With few stripes, threads share one, each owning some of its clusters.
+        while self.n_stripes * self.n_owners < self.n_threads and n * data.row_cycles > 1e6:
+            self.n_owners *= 2
+        self.account_size = sizeof(Account) + 8 * round_up(d, 8)
+        self.accounts = <char*>self.reserve(self.n_stripes * n_clusters * self.account_size)
+        self.counted = <int32_t*>self.reserve(4 * n)
+        self.sums_view = self.sums = empty((n_clusters, d))
+        self.weights_view = self.weights = empty(n_clusters)
+        self.fresh = True
+
+    def update(self, const int32_t[::1] labels):
+        """Bring `sums` and `weights` up to date. A row labelled -1 is left out."""
+        self.labels = &labels[0]
+        self.count()
+        if self.worn:
+            self.fresh = True
+            self.count()
+
+    cdef int count(self) except -1:
+        cdef Py_ssize_t n = self.data.table.n_rows
+        cdef double moved_share = 1 if self.fresh else 0.05
+        self.merging = self.worn = False
+        self.dispatch(
+            self.n_stripes * self.n_owners, n * (0.3 + moved_share * self.data.row_cycles)
+        )
+        if self.n_owners > 1:
+            memcpy(self.counted, self.labels, 4 * n)
+        self.merging = True
+        self.dispatch(self.n_clusters, self.n_stripes * self.n_clusters * self.account_size / 16.0)
+        self.fresh = False
+        return 0
+
+    cdef inline Account* account(self, Py_ssize_t stripe, Py_ssize_t cluster) noexcept nogil:
+        return <Account*>(self.accounts + (stripe * self.n_clusters + cluster) * self.account_size)
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t task
+        for task in range(first, last):
+            if self.merging:
+                self.merge(task)
+            else:
+                self.count_stripe(task // self.n_owners, task % self.n_owners)
+
+    cdef void count_stripe(self, Py_ssize_t stripe, Py_ssize_t owner) noexcept nogil:
+        cdef Py_ssize_t n = self.data.table.n_rows
+        cdef Py_ssize_t start = n * stripe // self.n_stripes
+        cdef Py_ssize_t stop = n * (stripe + 1) // self.n_stripes
+        cdef int32_t moved[MOVE_BATCH + 3 * MOST_LANES]
+        cdef Py_ssize_t cluster = owner, base, count
+        while self.fresh and cluster < self.n_clusters:
+            memset(self.account(stripe, cluster), 0, self.account_size)
+            cluster += self.n_owners
+        while start < stop:
+            base, count = start, 0
+            while start < stop and count < MOVE_BATCH and start - base < 1 << 30:
+                count = list_lanes(self.to_move(start, stop, owner), start - base, moved, count)
+                start += LANES
+            self.move(base, moved, count, stripe, owner)
+
+    cdef inline unsigned to_move(
+        self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t owner
+    ) noexcept nogil:
+        """Which of the next rows join or leave a cluster of this owner."""
+        cdef vi new = int_bits(load_some(<const float*>self.labels + start, stop - start))
+        cdef vi old = splat_int(-1), low_bits = splat_int(self.n_owners - 1)
+        cdef unsigned owned = bits(same(new & low_bits, splat_int(owner)))
+        if not self.fresh:
+            old = int_bits(load_some(<const float*>self.counted + start, stop - start))
+            owned |= bits(same(old & low_bits, splat_int(owner)))
+        if stop - start < LANES:
+            owned &= (1 << (stop - start)) - 1
+        return owned if self.fresh else owned & ~bits(same(new, old))
+
+    cdef void move(
+        self,
+        Py_ssize_t base,
+        const int32_t* moved,
+        Py_ssize_t count,
+        Py_ssize_t stripe,
+        Py_ssize_t owner,
+    ) noexcept nogil:
+        cdef Table table = self.data.table
+        cdef Py_ssize_t i, row, new, old, low_bits = self.n_owners - 1
+        cdef bint scattered = low_bits or not self.fresh
+        cdef Account* account
+        cdef double weight
+        for i in range(count):
+            if scattered and i + MOVE_LOOKAHEAD < count:
+                prefetch_row(&table, base + moved[i + MOVE_LOOKAHEAD])
+            row = base + moved[i]
+            weight = weight_of(&table, row)
+            new = self.labels[row]
+            old = -1 if self.fresh else self.counted[row]
+            if new >= 0 and new & low_bits == owner:
+                add_row(&table, row, weight, self.account(stripe, new))
+            if old >= 0 and old & low_bits == owner:
+                account = self.account(stripe, old)
+                add_row(&table, row, -weight, account)
+                account.lost_weight += weight
+                account.lost_size += weight * sqrt(squared_length(&table, row))
+            if not low_bits:
+                self.counted[row] = new
+
+    cdef void merge(self, Py_ssize_t cluster) noexcept nogil:
+        cdef Py_ssize_t stripe, at, d = self.data.table.n_columns
+        cdef double* sums = &self.sums_view[cluster, 0]
+        cdef double weight = 0, lost_weight = 0, lost_size = 0
+        cdef bint touched = self.fresh
+        cdef Account* account
+        for stripe in range(self.n_stripes):
+            account = self.account(stripe, cluster)
+            if account.touched:
+                touched, account.touched = True, 0
+            weight += account.weight
+            lost_weight += account.lost_weight
+            lost_size += account.lost_size
+        if not touched:
+            return
+        memcpy(sums, self.account(0, cluster) + 1, 8 * d)
+        for stripe in range(1, self.n_stripes):
+            account = self.account(stripe, cluster)
+            for at in range(d):
+                sums[at] += (<double*>(account + 1))[at]
+        self.weights_view[cluster] = weight
+        if lost_weight > WORN * weight or lost_size > WORN * sqrt(point_distance(sums, NULL, d)):
+            self.worn = True
+
+
+@cython.final
+cdef class Means(Job):
+    cdef const double[:, ::1] sums, old
+    cdef const double[::1] weights
+    cdef double[:, ::1] new
+    cdef double* shifts
+    cdef bint single, unit_length
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t j, at, d = self.old.shape[1]
+        cdef const double* sums
+        cdef double* new
+        cdef double divisor
+        for j in range(first, last):
+            sums, new, divisor = &self.sums[j, 0], &self.new[j, 0], self.weights[j]
+            if self.unit_length and divisor > 0:
+                divisor = sqrt(point_distance(sums, NULL, d))
+            if not divisor > 0:
+                memcpy(new, &self.old[j, 0], 8 * d)
+            elif self.single:
+                for at in range(d):
+                    new[at] = <float>(sums[at] / divisor)
+            else:
+                for at in range(d):
+                    new[at] = sums[at] / divisor
+            self.shifts[j] = point_distance(new, &self.old[j, 0], d)
+
+
+def means(sums, weights, old, bint single, bint unit_length, int n_threads):
+    """Return the new centres, their summed squared shift, and the number of empty clusters.
+
+    An empty cluster keeps its centre. With `single`, centres are rounded to float32.
+    """
+    cdef Means job = Means()
+    cdef Py_ssize_t j, n_empty = 0
+    job.sums, job.weights, job.old = sums, weights, old
+    job.new = result = empty(old.shape)
+    job.single, job.unit_length, job.n_threads = single, unit_length, n_threads
+    cdef Py_ssize_t k = job.old.shape[0]
+    job.shifts = <double*>job.reserve(8 * k)
+    job.dispatch(k, k * (20.0 + job.old.shape[1]))
+    for j in range(k):
+        n_empty += not job.weights[j] > 0
+    return result, weighted_sum(job.shifts, NULL, k), n_empty

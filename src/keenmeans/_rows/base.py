@@ -1,0 +1,103 @@
+"""The interface between Lloyd's loop and the data: centres in, per-cluster totals out.
+
+Centres are C-ordered float64 matrices whose values are already rounded to `Rows.dtype`. They are
+never changed in place, so the same object means the same centres.
+"""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels import kernels
+from .checks import FLOAT32, Floats
+
+if TYPE_CHECKING:
+    from .memory import MemoryRows
+
+Labels = NDArray[np.int32]
+Indices = NDArray[np.intp]
+
+
+class Totals(NamedTuple):
+    """Each cluster's weighted sum and weight. Valid until the next `assign`."""
+
+    sums: Floats
+    weights: Floats
+
+
+class Outliers(NamedTuple):
+    """Rows that count and are off their centre, farthest first, then by row number."""
+
+    points: Floats
+    weights: Floats
+    labels: Labels
+    distances: Floats
+
+
+class Labelling(NamedTuple):
+    labels: Any  # lazy for Dask, as is `trimmed`
+    inertia: float
+    trimmed: Any  # None without trimming
+    n_filled: int  # distinct labels
+
+
+class Rows(ABC):
+    source: Any  # what a callable `init` is shown
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]  # of centres and distances
+    spherical: bool  # rows and centres have unit length
+    n_threads: int
+
+    @abstractmethod
+    def restart(self) -> None:
+        """Begin a descent: the next totals are summed afresh."""
+
+    @abstractmethod
+    def assign(self, centers: Floats, trim: float = 0.0) -> Totals:
+        """Label the rows, and total all but the farthest share `trim` of the weight."""
+
+    @abstractmethod
+    def inertia(self) -> float:
+        """Of the last assignment."""
+
+    @abstractmethod
+    def farthest(self, count: int) -> Outliers:
+        """Up to `count` rows of the last assignment."""
+
+    @abstractmethod
+    def labelling(self, centers: Floats, trim: float = 0.0) -> Labelling:
+        """The outcome for these centres; later calls do not change it."""
+
+    @abstractmethod
+    def predict(self, centers: Floats) -> Any:
+        """Each row's label."""
+
+    @abstractmethod
+    def transform(self, centers: Floats) -> Any:
+        """Each row's distance to each centre; 1 - cos when spherical."""
+
+    @abstractmethod
+    def total_weight(self) -> float: ...
+
+    @abstractmethod
+    def variance(self) -> float:
+        """The mean of the columns' weighted variances."""
+
+    @abstractmethod
+    def sample(self, size: int, random: np.random.RandomState) -> "MemoryRows":
+        """Up to `size` weighted rows whose SSE estimates the whole's, for any centres."""
+
+    @abstractmethod
+    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> "MemoryRows":
+        """All rows if they are at hand, else a sample large enough to seed on."""
+
+    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
+        """New centres, their summed squared shift, and how many are empty and stay put."""
+        return kernels.means(*totals, old, self.dtype == FLOAT32, self.spherical, self.n_threads)
+
+    def as_centers(self, points: Any) -> Floats:
+        """Points made valid as centres: of unit length if spherical, and rounded."""
+        points = np.ascontiguousarray(points, np.float64)
+        return self.means(Totals(points, np.ones(len(points))), points)[0]

@@ -1,0 +1,191 @@
+"""Input checks. Plain arrays take a quick path that does not import scikit-learn."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Squares and weighted sums of such values stay far from float64's overflow and underflow.
+LARGEST = 1e100
+SMALLEST = 1e-100
+
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+_CELLS_PER_SCAN = 1 << 20
+
+Floats = NDArray[np.float64]
+
+
+class Matrix(NamedTuple):
+    """Values that the kernels can read, not yet checked for NaN, and the dtype of results."""
+
+    values: Any  # C-ordered and aligned, or canonical CSR; float32 or float64
+    dtype: np.dtype[Any]
+
+
+def is_sparse(X: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(X)
+
+
+def is_dask(X: object) -> bool:
+    dask = sys.modules.get("dask.array")
+    return dask is not None and isinstance(X, dask.Array)
+
+
+def result_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """As in scikit-learn, only float32 input gives float32 results."""
+    return FLOAT32 if dtype.kind == "f" and dtype.itemsize == 4 else FLOAT64
+
+
+def as_matrix(X: Any, name: str = "X") -> Matrix:
+    plain = type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size
+    if not (plain and X.dtype.kind in "fiub"):
+        X = _convert(X, name)
+        if is_sparse(X):
+            return Matrix(_canonical(X), X.dtype)
+    dtype = result_dtype(X.dtype)
+    storage = FLOAT32 if X.dtype.itemsize <= 2 else dtype  # float32 holds these exactly
+    if not (X.dtype == storage and X.flags.c_contiguous and X.flags.aligned):
+        X = np.array(X, storage, order="C")
+    return Matrix(np.asarray(X), dtype)
+
+
+def _convert(X: Any, name: str) -> Any:
+    from sklearn.utils import check_array
+
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        raise ValueError(f"Input {name} has masked values; fill or drop them first.")
+    return check_array(
+        X,
+        accept_sparse="csr",
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=False,
+        input_name=name,
+    )
+
+
+def _canonical(X: Any) -> Any:
+    if X.shape[1] >= 2**31:
+        raise ValueError(f"Sparse input may have fewer than 2**31 columns, not {X.shape[1]}.")
+    if X.indices.size and not 0 <= X.indices.min() <= X.indices.max() < X.shape[1]:
+        raise ValueError("The sparse matrix has a column index outside its shape.")
+    # A view, so that the flags SciPy caches are fresh and are not set on the caller's object.
+    X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def check_values(values: Any, name: str = "X", first_row: int = 0) -> None:
+    """Raise for the first value that is NaN, infinite or too large to square."""
+    flat = values.data if is_sparse(values) else values.reshape(-1)
+    limit = min(LARGEST, float(np.finfo(flat.dtype).max))
+    for start in range(0, flat.size, _CELLS_PER_SCAN):
+        fine = np.abs(flat[start : start + _CELLS_PER_SCAN]) <= limit
+        if not fine.all():
+            at = start + int(fine.argmin())
+            if is_sparse(values):
+                row = int(np.searchsorted(values.indptr, at, side="right")) - 1
+                column = values.indices[at]
+            else:
+                row, column = divmod(at, values.shape[1])
+            _refuse(flat[at], f"Input {name}", f"row {first_row + row}, column {column}")
+
+
+def _refuse(value: float, name: str, place: str) -> NoReturn:
+    if np.isnan(value):
+        raise ValueError(f"{name} contains NaN, first at {place}. Fill or drop missing values.")
+    if np.isinf(value):
+        raise ValueError(f"{name} contains infinity, first at {place}.")
+    raise ValueError(
+        f"{name} contains a value too large ({value:g}, first at {place}): squares could "
+        f"overflow beyond {LARGEST:g}. Rescale it."
+    )
+
+
+def check_spread(values: Any, name: str = "X") -> None:
+    """Raise if the rows differ, but by so little that squared distances underflow."""
+    spread = float((values.max(axis=0) - values.min(axis=0)).max())
+    if 0 < spread < SMALLEST:
+        raise ValueError(
+            f"Input {name} varies by only {spread:g}: squared distances could underflow below "
+            f"{SMALLEST:g}. Rescale it."
+        )
+
+
+def as_dense(X: Any, name: str = "X") -> NDArray[np.floating[Any]]:
+    """A finite, C-ordered float32 or float64 matrix."""
+    if is_sparse(X):
+        raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
+    values: NDArray[np.floating[Any]] = as_matrix(X, name).values
+    check_values(values, name)
+    return values
+
+
+def as_weights(
+    sample_weight: Any, n_rows: int, *, may_be_zero: bool = False, first_row: int = 0
+) -> Floats | None:
+    """One finite, non-negative float64 weight per row, or None for ones."""
+    if sample_weight is None:
+        return None
+    given = np.asarray(sample_weight)
+    if given.dtype.kind == "c":
+        raise ValueError("Complex data not supported in sample_weight.")
+    if given.ndim > 1:
+        raise ValueError(f"Sample weights must be 1D array or scalar, got shape {given.shape}.")
+    if given.ndim and len(given) != n_rows:
+        raise ValueError(f"sample_weight.shape == {given.shape}, expected {(n_rows,)}!")
+    weights = np.require(given if given.ndim else np.full(n_rows, given), FLOAT64, "CA")
+    heaviest = weights.max()
+    if not (weights.min() >= 0 and heaviest <= LARGEST):
+        row = int(((weights >= 0) & (weights <= LARGEST)).argmin())
+        if -np.inf < weights[row] < 0:
+            raise ValueError(
+                f"Negative values in sample_weight: {weights[row]:g} at row {first_row + row}."
+            )
+        _refuse(weights[row], "Input sample_weight", f"row {first_row + row}")
+    if not may_be_zero:
+        check_heaviest(heaviest)
+    return weights
+
+
+def check_heaviest(weight: float) -> None:
+    if weight == 0:
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    if weight < SMALLEST:
+        raise ValueError(f"All sample weights are below {SMALLEST:g}; rescale them.")
+
+
+def as_random_state(seed: Any) -> np.random.RandomState:
+    """scikit-learn's `check_random_state`."""
+    if seed is None or seed is np.random:
+        return np.random.mtrand._rand  # type: ignore[attr-defined]
+    if isinstance(seed, Integral):
+        return np.random.RandomState(int(seed))
+    if isinstance(seed, np.random.RandomState):
+        return seed
+    raise ValueError(f"{seed!r} cannot be used to seed a numpy.random.RandomState instance")
+
+
+_spare_states: list[np.random.RandomState] = []
+
+
+@contextmanager
+def lent_random_state(seed: Any) -> Iterator[np.random.RandomState]:
+    """`as_random_state` for one block. Making a RandomState outlasts a small fit; reseeding not."""
+    if not isinstance(seed, Integral):
+        yield as_random_state(seed)
+        return
+    try:
+        state = _spare_states.pop()
+    except IndexError:
+        state = np.random.RandomState()
+    state.seed(int(seed))
+    yield state
+    _spare_states.append(state)

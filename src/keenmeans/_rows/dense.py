@@ -1,0 +1,50 @@
+"""Dense rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels import kernels
+from .base import Indices, Labels
+from .checks import FLOAT32, Floats
+from .memory import MemoryRows
+from .screens import Screens
+
+# Within this range of the centres' largest magnitude, float32 squares neither vanish nor overflow.
+_NARROW_RANGE = (2.0**-30, 2.0**50)
+
+
+class DenseRows(MemoryRows):
+    def _describe(self) -> "kernels.Data":
+        data = kernels.Data(self.source, self.shape, self.n_threads, self.weights, self._scales)
+        self.screens = Screens(data, self.source, self._scales)
+        return data
+
+    def _gather(self, rows: Indices) -> Any:
+        return self.source.take(rows, axis=0)
+
+    def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
+        return self.screens.label(centers, distances, descending)
+
+    def _labeller(self, centers: Floats) -> "kernels.Labeller":
+        return self.screens.for_one_pass(centers)
+
+    def _seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder":
+        return self.screens.seeder(n_trials, n_clusters)
+
+    def suits_float32(self, points: NDArray[Any]) -> bool:
+        """Whether distances from the rows to these points may be worked out in float32."""
+        return bool(
+            self.dtype == FLOAT32
+            and not self.spherical
+            and _NARROW_RANGE[0] < max(points.max(), -points.min()) < _NARROW_RANGE[1]
+            and (points.dtype == FLOAT32 or np.array_equal(points.astype(FLOAT32), points))
+        )
+
+    def _euclidean(self, centers: Floats) -> NDArray[Any]:
+        if self.suits_float32(centers):
+            found = kernels.dense_distances(self.data, centers, False)
+            if not self.data.suspect:
+                return found
+        return kernels.dense_distances(self.data, centers, True)

@@ -1,0 +1,262 @@
+"""What dense and sparse rows share: all but how they are screened."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels import kernels
+from .base import Indices, Labelling, Labels, Outliers, Rows, Totals
+from .checks import Floats, Matrix, check_values
+
+_MEAN_SAMPLE = 512  # rows that estimate the mean a sample is drawn around
+
+
+class MemoryRows(Rows):
+    def __init__(
+        self,
+        matrix: Matrix,
+        weights: Floats | None = None,
+        spherical: bool = False,
+        n_threads: int = 1,
+        explain: Callable[[], None] | None = None,
+    ) -> None:
+        """For a part of the input, `explain` raises for a bad value, placing it in the whole."""
+        self.source, self.dtype = matrix
+        self.shape = self.source.shape
+        self.weights, self.spherical, self.n_threads = weights, spherical, n_threads
+        self._check_values = explain or partial(check_values, self.source)
+        self._checked = False
+        self._scales: Floats | None = None
+        self.blank: Indices | None = None  # zero rows, when spherical
+        self._blank_weight = 0.0
+        self.data = self._describe()
+        if spherical:
+            self._scale_to_unit_length()
+        self._centers: Floats | None = None
+        self._distances: Floats | None = None
+        self._trimmed: NDArray[np.bool_] | None = None
+        self._totals: kernels.Totals | None = None
+
+    @abstractmethod
+    def _describe(self) -> "kernels.Data":
+        """The kernels' view of the values, weights and scales."""
+
+    @abstractmethod
+    def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
+        """Label the rows. `descending` foretells more passes with nearby centres."""
+
+    @abstractmethod
+    def _labeller(self, centers: Floats) -> "kernels.Labeller":
+        """A new labeller for one pass."""
+
+    @abstractmethod
+    def _seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder": ...
+
+    @abstractmethod
+    def _euclidean(self, centers: Floats) -> NDArray[Any]:
+        """The distance from each row to each centre."""
+
+    def _scale_to_unit_length(self) -> None:
+        self._scales = kernels.inverse_lengths(self.data)
+        self.check()
+        if not self._scales.all():
+            # A zero row has no direction: it moves no centre, and costs 1 - cos = 1 anywhere.
+            self.blank = np.flatnonzero(self._scales == 0)
+            self.weights = self.all_weights().copy()
+            self._blank_weight = float(self.weights[self.blank].sum())
+            self.weights[self.blank] = 0
+        self.data = self._describe()
+
+    def check(self) -> None:
+        """Raise if a kernel met a bad value. Kernels notice these in passing."""
+        if self.data.suspect and not self._checked:
+            self._check_values()
+            self._checked = True
+
+    def all_weights(self) -> Floats:
+        return np.ones(self.shape[0]) if self.weights is None else self.weights
+
+    def total(self, values: Floats) -> float:
+        """The weighted sum of a value per row."""
+        return kernels.weighted_total(self.data, values)
+
+    def total_weight(self) -> float:
+        return float(self.shape[0] if self.weights is None else self.weights.sum())
+
+    def take(self, rows: Indices) -> Floats:
+        """Some rows as dense float64, of unit length if spherical."""
+        return self.data.take(rows)
+
+    def subset(self, rows: Indices | None, weights: Floats | None) -> Self:
+        """Some rows, or all of them without a copy, under other weights."""
+        values = self.source if rows is None else self._gather(rows)
+        matrix = Matrix(values, self.dtype)
+        return type(self)(matrix, weights, self.spherical, self.n_threads, self._check_values)
+
+    def _gather(self, rows: Indices) -> Any:
+        return self.source[rows]
+
+    def restart(self) -> None:
+        self._totals = None
+
+    def label(self, centers: Floats, measured: bool = False, descending: bool = False) -> Labels:
+        """Each row's label, valid until the next call. `measured` finds `distances` on the way."""
+        if centers is not self._centers:
+            self._centers = self._trimmed = None
+            self._distances = np.empty(self.shape[0]) if measured else None
+            self._labels = self._label(centers, self._distances, descending)
+            self.check()
+            self._centers = centers
+        return self._labels
+
+    def distances(self) -> Floats:
+        """Each row's squared distance to its centre in the last assignment."""
+        if self._distances is None:
+            assert self._centers is not None
+            self._distances = self.distances_to(self._centers, self._labels)
+        return self._distances
+
+    def distances_to(self, centers: Floats, labels: Labels | None = None) -> Floats:
+        """Each row's squared distance to the centre of its label, or to the first."""
+        found = kernels.own_distances(self.data, kernels.Centers(self.data, centers), labels)
+        self.check()
+        return found
+
+    def runner_up_distances(self) -> Floats:
+        """Each row's squared distance to the second-nearest centre of the last assignment."""
+        assert self._centers is not None
+        found = np.empty(self.shape[0])
+        labeller = self._labeller(self._centers)
+        labeller.label(kernels.Centers(self.data, self._centers), found, self._labels)
+        return found
+
+    def assign(self, centers: Floats, trim: float = 0.0) -> Totals:
+        self.label(centers, descending=True)
+        self.leave_out(self.farthest_share(self.distances(), trim) if trim else None)
+        return self.totals()
+
+    def leave_out(self, trimmed: NDArray[np.bool_] | None) -> None:
+        """Mark rows that totals, inertia and refills of the last assignment pass over."""
+        self._trimmed = trimmed
+
+    def farthest_share(self, distances: Floats, share: float) -> NDArray[np.bool_]:
+        """Mark the farthest rows, as many as weigh at most `share` of the whole."""
+        allowance = share * self.total_weight() * (1 + 1e-12)
+        count = int(share * self.shape[0]) + 2
+        while True:
+            rows = _largest(distances, count)
+            carried = np.cumsum(np.ones(len(rows)) if self.weights is None else self.weights[rows])
+            if carried[-1] > allowance or count >= self.shape[0]:
+                break
+            count *= 4
+        marked = np.zeros(self.shape[0], bool)
+        marked[rows[carried <= allowance]] = True
+        return marked
+
+    def totals(self) -> Totals:
+        """Of the last assignment."""
+        assert self._centers is not None
+        if self._totals is None or len(self._totals.weights) != len(self._centers):
+            self._totals = kernels.Totals(self.data, len(self._centers))
+        labels = self._labels
+        self._totals.update(labels if self._trimmed is None else np.where(self._trimmed, -1, labels))
+        return Totals(self._totals.sums, self._totals.weights)
+
+    def totals_of(self, labels: Labels, n_clusters: int) -> Totals:
+        totals = kernels.Totals(self.data, n_clusters)
+        totals.update(labels)
+        return Totals(totals.sums, totals.weights)
+
+    def costs(self) -> Floats:
+        """`distances`, with zero for trimmed rows."""
+        distances = self.distances()
+        return distances if self._trimmed is None else np.where(self._trimmed, 0.0, distances)
+
+    def inertia(self) -> float:
+        total = self.total(self.costs())
+        return total / 2 + self._blank_weight if self.spherical else total
+
+    def farthest(self, count: int) -> Outliers:
+        costs = self.costs() if self.weights is None else self.costs() * (self.weights > 0)
+        rows = _largest(costs, count)
+        rows = rows[costs[rows] > 0]
+        weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
+        return Outliers(self.take(rows), weights, self._labels[rows], costs[rows])
+
+    def labelling(self, centers: Floats, trim: float = 0.0) -> Labelling:
+        labels = self._settle_blanks(self.label(centers, measured=True).copy())
+        self.leave_out(self.farthest_share(self.distances(), trim) if trim else None)
+        n_filled = kernels.count_distinct(labels, len(centers))
+        return Labelling(labels, self.inertia(), self._trimmed, n_filled)
+
+    def predict(self, centers: Floats) -> Labels:
+        labeller = self._labeller(centers)
+        labeller.label(kernels.Centers(self.data, centers))
+        self.check()
+        return self._settle_blanks(labeller.labels)
+
+    def _settle_blanks(self, labels: Labels) -> Labels:
+        if self.blank is not None:
+            labels[self.blank] = 0  # all centres tie, whatever rounding did to their lengths
+        return labels
+
+    def transform(self, centers: Floats) -> NDArray[Any]:
+        found = self._euclidean(centers)
+        self.check()
+        if self.spherical:
+            found *= found
+            found /= 2
+            if self.blank is not None:
+                found[self.blank] = 1
+        if found.dtype != self.dtype and found.max() > np.finfo(self.dtype).max:
+            raise ValueError("The distances overflow float32; pass X as float64.")
+        return found.astype(self.dtype, copy=False)
+
+    def mean(self) -> Floats:
+        """The weighted mean, as one row."""
+        sums, weights = self.totals_of(np.zeros(self.shape[0], np.int32), 1)
+        return sums / weights[0] if weights[0] else sums
+
+    def variance(self) -> float:
+        return self.total(self.distances_to(self.mean())) / self.total_weight() / self.shape[1]
+
+    def seed_rows(self, n_clusters: int, n_trials: int, random: np.random.RandomState) -> Indices:
+        """Greedy k-means++, drawing the same numbers from `random` as scikit-learn."""
+        uniforms = random.random_sample(1 + (n_clusters - 1) * n_trials)
+        rows = self._seeder(n_trials, n_clusters).seed(uniforms)
+        self.check()
+        return rows
+
+    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> Self:
+        return self
+
+    def sample(self, size: int, random: np.random.RandomState) -> Self:
+        """Half the draws go by weight and half by squared distance from the mean, which keeps
+        rare far clusters (a lightweight coreset: Bachem, Lucic and Krause 2018).
+        """
+        present = None if self.weights is None else np.flatnonzero(self.weights)
+        n_present = self.shape[0] if present is None else len(present)
+        if n_present <= size:
+            return self if present is None else self.subset(present, self.all_weights()[present])
+        few = np.arange(0, n_present, max(1, n_present // _MEAN_SAMPLE))
+        mean = self.subset(few if present is None else present[few], None).mean()
+        distances = self.distances_to(mean)
+        spread = self.total(distances)
+        per_distance = 1 / spread if spread > 1e-290 else 0.0
+        rows, weights = kernels.draw_rows(
+            self.data, distances, per_distance, 1 / self.total_weight(), random.random_sample(size)
+        )
+        return self.subset(rows, weights)
+
+
+def _largest(values: Floats, count: int) -> Indices:
+    """Where the `count` largest values are, largest first, then by position."""
+    rest = max(len(values) - count, 0)
+    cutoff = np.partition(values, rest)[rest]
+    above = np.flatnonzero(values > cutoff)
+    level = np.flatnonzero(values == cutoff)[: count - len(above)]
+    return np.concatenate([above[np.argsort(-values[above], kind="stable")], level])
