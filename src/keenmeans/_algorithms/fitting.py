@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows.base import Labelling, Rows
-from .._rows.checks import SMALLEST, check_spread, lent_random_state
+from .._rows.checks import SMALLEST, lent_random_state
 from .._rows.opening import open_rows
 from .efforts import Run
 from .options import Options
@@ -66,7 +66,7 @@ def check_outcome(rows: Rows, labelling: Labelling, n_clusters: int) -> None:
     if not np.isfinite(labelling.inertia):
         raise ValueError("The inertia overflows float64; rescale X or the weights.")
     if labelling.inertia < SMALLEST and not rows.spherical:
-        check_spread(rows.source)
+        rows.check_spread()
     if labelling.n_filled < n_clusters:
         from sklearn.exceptions import ConvergenceWarning
 

@@ -45,8 +45,10 @@ def starting_centers(
 ) -> Floats:
     """Centres for any form of `init`."""
     if not isinstance(init, str):
-        given = init(rows.source, n_clusters, random_state=random) if callable(init) else init
-        return rows.as_centers(_checked(given, n_clusters, rows))
+        if callable(init):
+            X = rows.source if rows.source.dtype.kind == "f" else rows.source.astype(rows.dtype)
+            init = init(X, n_clusters, random_state=random)
+        return rows.as_centers(_checked(init, n_clusters, rows))
     pool = rows.in_memory(n_clusters, random)
     if init == "random":
         chosen = _random_rows(pool, n_clusters, random)

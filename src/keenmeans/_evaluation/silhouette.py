@@ -102,7 +102,7 @@ def _kernel_sums(
     values = matrix.values
     check_values(values)
     rows = rows_of(matrix, weights, cosine, thread_count(None))
-    if not cosine and float(max(values.max(), -values.min())) < SMALLEST:
+    if not cosine and max(float(values.max()), -float(values.min())) < SMALLEST:
         check_spread(values)
     if not isinstance(rows, DenseRows) or rows.blank is not None:
 
@@ -125,6 +125,8 @@ def _scikit_learn_distances(
     X: Any, values: Any, metric: Any, kwds: dict[str, Any]
 ) -> Callable[[Indices], NDArray[Any]]:
     check_values(values)
+    if values.dtype == np.uint8:
+        values = values.astype(np.float64)
     if metric == "precomputed":
         _check_precomputed(values)
         if is_sparse(values):

@@ -5,6 +5,9 @@ cdef enum:
 
 PANEL_ROWS = LANES
 
+cdef int32_t LANE_NUMBERS[MOST_LANES]
+LANE_NUMBERS = list(range(MOST_LANES))
+
 # Row m lists the set bits of the byte m, then their number. The spare row takes over-reads.
 cdef int32_t SET_BITS[257][9]
 for _byte in range(256):

@@ -31,7 +31,7 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
-foreach name : ['runtime']
+foreach name : ['runtime', 'intervals']
   py.extension_module(
     name,
     name + '.pyx',

@@ -81,7 +81,7 @@ cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:
     cdef double* origin = <double*>owner.reserve_zeros(16 * padded)
     cdef double unit = unit_for(find_origin(table, origin, origin + padded))
     cdef Frame frame = Frame(encoding, d, ceil_div(d, encoding), origin, NULL, unit)
-    if table.single and not table.scales and 1e-30 < unit < 1e30:
+    if table.item < 8 and not table.scales and 1e-30 < unit < 1e30:
         frame.single_origin = <float*>(origin + padded)
         for at in range(padded):
             origin[at] = <float>origin[at]
@@ -90,19 +90,22 @@ cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:
 
 
 cdef inline vf framed(
-    const Frame* frame, const char* row, bint single, double scale, Py_ssize_t at, bint quick
+    const Frame* frame, const char* row, int item, double scale, Py_ssize_t at, bint quick
 ) noexcept nogil:
     """Columns at, at + 1, ... of a row, centred, rescaled and rounded once to float32."""
     cdef Py_ssize_t left = frame.n_columns - at
     cdef vd low, high = splat_double(0)
+    cdef vf values
     if quick:
-        return (
-            load_some(<const float*>row + at, left) - (<const vf*>(frame.single_origin + at))[0]
-        ) * splat(<float>frame.unit)
-    low = some_doubles_at(row, single, at, left) * splat_double(scale)
+        if item == 1:
+            values = load_bytes(<const uint8_t*>row + at, left)
+        else:
+            values = load_some(<const float*>row + at, left)
+        return (values - (<const vf*>(frame.single_origin + at))[0]) * splat(<float>frame.unit)
+    low = some_doubles_at(row, item, at, left) * splat_double(scale)
     low = (low - (<const vd*>(frame.origin + at))[0]) * splat_double(frame.unit)
     if left > DOUBLE_LANES:
-        high = some_doubles_at(row, single, at + DOUBLE_LANES, left - DOUBLE_LANES)
+        high = some_doubles_at(row, item, at + DOUBLE_LANES, left - DOUBLE_LANES)
         high = high * splat_double(scale) - (<const vd*>(frame.origin + at))[1]
         high *= splat_double(frame.unit)
     return narrow(low, high)
@@ -113,7 +116,7 @@ cdef inline void load_columns_as(
     const Table* table,
     const Py_ssize_t* rows,
     vf* columns,
-    bint single,
+    int item,
     bint quick,
 ) noexcept nogil:
     cdef Frame frame = shared[0]
@@ -127,10 +130,10 @@ cdef inline void load_columns_as(
         scales[lane] = 1 if quick else scale_of(table, rows[lane])
     while at < frame.n_columns:
         for lane in range(LANES):
-            prefetch(starts[LANES + lane] + at * (4 if single else 8))
-            if not single:
+            prefetch(starts[LANES + lane] + at * item)
+            if item == 8:
                 prefetch(starts[LANES + lane] + at * 8 + 4 * LANES)
-            block[lane] = framed(&frame, starts[lane], single, scales[lane], at, quick)
+            block[lane] = framed(&frame, starts[lane], item, scales[lane], at, quick)
         transpose(block)
         for lane in range(LANES):
             columns[at + lane] = block[lane]
@@ -141,12 +144,14 @@ cdef void load_columns(
     const Frame* frame, const Table* table, const Py_ssize_t* rows, vf* columns
 ) noexcept nogil:
     """Transpose the first LANES of `rows` into one vector a column; prefetch the next LANES."""
-    if not table.single:
-        load_columns_as(frame, table, rows, columns, False, False)
-    elif frame.single_origin:
-        load_columns_as(frame, table, rows, columns, True, True)
+    if table.item == 8:
+        load_columns_as(frame, table, rows, columns, 8, False)
+    elif not frame.single_origin:
+        load_columns_as(frame, table, rows, columns, table.item, False)
+    elif table.item == 4:
+        load_columns_as(frame, table, rows, columns, 4, True)
     else:
-        load_columns_as(frame, table, rows, columns, True, False)
+        load_columns_as(frame, table, rows, columns, 1, True)
 
 
 cdef inline vf measure_columns(const vf* columns, Py_ssize_t d, vf* peak) noexcept nogil:

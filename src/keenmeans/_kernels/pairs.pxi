@@ -85,7 +85,7 @@ cdef class Pairs(Job):
     cdef inline const char* source(self, Py_ssize_t row, Py_ssize_t i, int thread) noexcept nogil:
         """A row in the arithmetic's own type, as row i of a tile."""
         cdef double* buffer = self.row_buffer(thread) + i * self.table.n_columns
-        if self.wide and (self.table.single or self.table.scales):
+        if self.wide and (self.table.item < 8 or self.table.scales):
             read_row(self.table, row, buffer)
             return <const char*>buffer
         return dense_row(self.table, row)
@@ -131,7 +131,7 @@ cdef class CenterDistances(Pairs):
                         (<vf*>out)[0], (<vf*>out)[1] = found[2 * i], found[2 * i + 1]
                     else:
                         memcpy(out, &found[2 * i], count * item)
-                    total += value_at(<const char*>&found[2 * i], not self.wide, 0)
+                    total += value_at(<const char*>&found[2 * i], item, 0)
                 j += count
         if not total < (1e100 if self.wide else 1e19 * (last - first)):
             self.table.suspect = True
@@ -204,10 +204,11 @@ cdef class ClusterDistances(Pairs):
     cdef inline void add(self, const vf* found, const double* weights, vd* sums) noexcept nogil:
         cdef Py_ssize_t part, i
         cdef vd value, total
+        cdef int item = 8 if self.wide else 4
         for part in range(2 if self.wide else 4):
             total = splat_double(0)
             for i in range(tile_rows()):
-                value = doubles_at(<const char*>&found[2 * i], not self.wide, part * DOUBLE_LANES)
+                value = doubles_at(<const char*>&found[2 * i], item, part * DOUBLE_LANES)
                 if self.squared:
                     value *= value
                 total = fused_double(value, splat_double(weights[i]), total)

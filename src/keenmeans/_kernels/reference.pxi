@@ -31,7 +31,7 @@ cdef inline double fold_partial_sums(vd* sums) noexcept nogil:
 
 
 cdef inline double dense_distance(
-    const char* row, bint single, double scale, const double* center, Py_ssize_t d
+    const char* row, int item, double scale, const double* center, Py_ssize_t d
 ) noexcept nogil:
     """Column c goes to partial sum c mod 16; the sums are folded in halves. NULL is the origin."""
     cdef vd sums[PARTIAL_SUMS]
@@ -42,7 +42,7 @@ cdef inline double dense_distance(
     while start + PARTIAL_SUMS <= d:
         for part in range(PARTIAL_SUMS // DOUBLE_LANES):
             at = start + part * DOUBLE_LANES
-            gap = doubles_at(row, single, at) * factor
+            gap = doubles_at(row, item, at) * factor
             if center:
                 gap -= (<const vd*>(center + at))[0]
             sums[part] += gap * gap
@@ -50,15 +50,26 @@ cdef inline double dense_distance(
     for part in range(PARTIAL_SUMS // DOUBLE_LANES):
         at = start + part * DOUBLE_LANES
         if at < d:
-            gap = some_doubles_at(row, single, at, d - at) * factor
+            gap = some_doubles_at(row, item, at, d - at) * factor
             if center:
                 gap -= load_some_doubles(center + at, d - at)
             sums[part] += gap * gap
     return fold_partial_sums(sums)
 
 
+cdef inline double row_distance(
+    const char* row, int item, double scale, const double* center, Py_ssize_t d
+) noexcept nogil:
+    """`dense_distance`, compiled once for each item size."""
+    if item == 8:
+        return dense_distance(row, 8, scale, center, d)
+    if item == 4:
+        return dense_distance(row, 4, scale, center, d)
+    return dense_distance(row, 1, scale, center, d)
+
+
 cdef inline double point_distance(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    return dense_distance(<const char*>a, False, 1, b, d)
+    return dense_distance(<const char*>a, 8, 1, b, d)
 
 
 cdef inline void add_exactly(double* high, double* low, double term) noexcept nogil:
@@ -98,7 +109,7 @@ cdef double sparse_distance(
     cdef Py_ssize_t at
     for at in range(table.starts[row], table.starts[row + 1]):
         coordinate = center[table.columns[at]]
-        gap = value_at(table.values, table.single, at) * scale - coordinate
+        gap = value_at(table.values, table.item, at) * scale - coordinate
         total += gap * gap
         add_exactly(&rest.high, &rest.low, -coordinate * coordinate)
         rest.non_zeros -= coordinate != 0
@@ -114,8 +125,8 @@ cdef inline double distance(
     if table.starts:
         result = sparse_distance(table, row, center, centers.norms[index])
     else:
-        result = dense_distance(
-            dense_row(table, row), table.single, scale_of(table, row), center, table.n_columns
+        result = row_distance(
+            dense_row(table, row), table.item, scale_of(table, row), center, table.n_columns
         )
     if not result < LARGEST_DISTANCE:
         table.suspect = True

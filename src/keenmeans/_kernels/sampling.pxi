@@ -1,4 +1,16 @@
-# Stratified importance sampling of rows.
+# Drawing rows in proportion to a mass.
+
+cdef Py_ssize_t first_above(const double* ascending, Py_ssize_t size, double target) noexcept nogil:
+    """The first position whose value is above `target`, or else the last."""
+    cdef Py_ssize_t low = 0, high = size - 1, middle
+    while low < high:
+        middle = (low + high) // 2
+        if ascending[middle] > target:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
 
 def draw_rows(
     Data data,

@@ -100,16 +100,10 @@ cdef class Seeder(Job):
     cdef Py_ssize_t draw(self, double uniform) noexcept:
         """The first row whose cumulative mass passes this share; never one without mass."""
         cdef double target = uniform * self.cumulative[self.n_chunks - 1], mass
-        cdef Py_ssize_t low = 0, high = self.n_chunks - 1, middle, row, drawn
-        while low < high:
-            middle = (low + high) // 2
-            if self.cumulative[middle] > target:
-                high = middle
-            else:
-                low = middle + 1
-        if low:
-            target -= self.cumulative[low - 1]
-        drawn = low * CHUNK_ROWS
+        cdef Py_ssize_t chunk = first_above(self.cumulative, self.n_chunks, target)
+        cdef Py_ssize_t row, drawn = chunk * CHUNK_ROWS
+        if chunk:
+            target -= self.cumulative[chunk - 1]
         for row in range(drawn, min(drawn + CHUNK_ROWS, self.table.n_rows)):
             mass = self.nearest[row] * weight_of(self.table, row)
             if mass > 0:

@@ -21,6 +21,7 @@
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t vi __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef double vd __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef uint32_t unaligned_word __attribute__((aligned(1), may_alias));
 typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
 typedef float half_vf __attribute__((vector_size(2 * LANES), aligned(4), may_alias));
 
@@ -65,6 +66,8 @@ OP vf load_some(const float *p, int64_t n) { return _mm512_maskz_loadu_ps(first_
 OP vd load_some_doubles(const double *p, int64_t n) { return _mm512_maskz_loadu_pd(first_lanes(n), p); }
 OP vd widen_some(const float *p, int64_t n) { return _mm512_cvtps_pd(_mm256_maskz_loadu_ps(first_lanes(n), p)); }
 OP vd widen(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
+OP vf load_bytes(const uint8_t *p, int64_t n) { return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(first_lanes(n), p))); }
+OP vd widen_bytes(const uint8_t *p, int64_t n) { return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_maskz_loadu_epi8(first_lanes(n > 8 ? 8 : n), p))); }
 OP vf narrow(vd a, vd b) { return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1); }
 OP vf zip_low(vf a, vf b) { return _mm512_permutex2var_ps(a, (__m512i)(vi){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, b); }
 OP vf zip_high(vf a, vf b) { return _mm512_permutex2var_ps(a, (__m512i)(vi){8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31}, b); }
@@ -77,6 +80,7 @@ typedef vi vm;
 OP vm less(vf a, vf b) { return a < b; }
 OP vm same(vi a, vi b) { return a == b; }
 OP vi dot_bytes(vi s, vi a, vi b) { __builtin_trap(); }
+OP uint32_t four_bytes(const uint8_t *p, int64_t n) { return n > 3 ? *(const unaligned_word *)p : p[0] | (n > 1 ? p[1] << 8 : 0) | (n > 2 ? p[2] << 16 : 0); }
 #endif
 
 #if LANES == 8
@@ -95,6 +99,8 @@ OP vf load_some(const float *p, int64_t n) { return _mm256_maskload_ps(p, first_
 OP vd load_some_doubles(const double *p, int64_t n) { return (vd)load_some((const float *)p, 2 * n); }
 OP vd widen_some(const float *p, int64_t n) { return _mm256_cvtps_pd(_mm_maskload_ps(p, _mm256_castsi256_si128(first_lanes(n)))); }
 OP vd widen(const float *p) { return _mm256_cvtps_pd(_mm_loadu_ps(p)); }
+OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float((vi)_mm256_cvtepu8_epi32(_mm_set_epi32(0, 0, n > 4 ? four_bytes(p + 4, n - 4) : 0, four_bytes(p, n)))); }
+OP vd widen_bytes(const uint8_t *p, int64_t n) { return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(four_bytes(p, n)))); }
 OP vf narrow(vd a, vd b) { return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a)); }
 OP vf zip_low(vf a, vf b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20); }
 OP vf zip_high(vf a, vf b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31); }
@@ -112,6 +118,8 @@ OP vf load_some(const float *p, int64_t n) { return n > 3 ? *(const vf *)p : (vf
 OP vd load_some_doubles(const double *p, int64_t n) { return n > 1 ? *(const vd *)p : (vd){p[0], 0}; }
 OP vd widen(const float *p) { return __builtin_convertvector(*(const half_vf *)p, vd); }
 OP vd widen_some(const float *p, int64_t n) { return n > 1 ? widen(p) : (vd){p[0], 0}; }
+OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float(splat_int(four_bytes(p, n)) >> (vi){0, 8, 16, 24} & 255); }
+OP vd widen_bytes(const uint8_t *p, int64_t n) { return (vd){p[0], n > 1 ? p[1] : 0}; }
 OP vf narrow(vd a, vd b) { return (vf){(float)a[0], (float)a[1], (float)b[0], (float)b[1]}; }
 OP double fold(vd a) { return a[0] + a[1]; }
 #if defined(__SSE2__)

@@ -1,5 +1,5 @@
 # Cython takes each vector for a scalar, so arithmetic on it passes straight to the C compiler.
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 
 cdef extern from "simd.h" nogil:
@@ -29,6 +29,8 @@ cdef extern from "simd.h" nogil:
     vd widen_some(const float*, int64_t count)
     vf load_some(const float*, int64_t count)
     vd load_some_doubles(const double*, int64_t count)
+    vf load_bytes(const uint8_t*, int64_t count)
+    vd widen_bytes(const uint8_t*, int64_t count)
     void prefetch(const void*)
 
     vm less(vf, vf)

@@ -24,7 +24,7 @@ cdef inline void add_products(
     for i in range(width):
         sums[i] = splat_double(0)
     for at in range(table.starts[row], table.starts[row + 1]):
-        value = splat_double(value_at(table.values, table.single, at) * scale)
+        value = splat_double(value_at(table.values, table.item, at) * scale)
         column = transposed + table.columns[at] * stride
         for i in range(width):
             sums[i] = fused_double(value, column[i], sums[i])

@@ -1,10 +1,10 @@
-# The kernels' view of the input: dense or CSR, float32 or float64, never written.
+# The kernels' view of the input: dense or CSR, uint8, float32 or float64, never written.
 
 cdef struct Table:
     Py_ssize_t n_rows
     Py_ssize_t n_columns
     const char* values
-    bint single  # float32
+    int item  # bytes in a value
     const int64_t* starts  # CSR row starts, NULL when dense
     const int32_t* columns  # CSR columns, without repeats in a row
     const double* scales  # each row is multiplied by its own; NULL for ones
@@ -13,7 +13,7 @@ cdef struct Table:
 
 
 cdef inline const char* dense_row(const Table* table, Py_ssize_t row) noexcept nogil:
-    return table.values + row * table.n_columns * (4 if table.single else 8)
+    return table.values + row * table.n_columns * table.item
 
 
 cdef inline double scale_of(const Table* table, Py_ssize_t row) noexcept nogil:
@@ -24,20 +24,26 @@ cdef inline double weight_of(const Table* table, Py_ssize_t row) noexcept nogil:
     return table.weights[row] if table.weights else 1.0
 
 
-cdef inline double value_at(const char* values, bint single, Py_ssize_t at) noexcept nogil:
-    return (<const float*>values)[at] if single else (<const double*>values)[at]
+cdef inline double value_at(const char* values, int item, Py_ssize_t at) noexcept nogil:
+    if item == 1:
+        return (<const uint8_t*>values)[at]
+    return (<const float*>values)[at] if item == 4 else (<const double*>values)[at]
 
 
-cdef inline vd doubles_at(const char* values, bint single, Py_ssize_t at) noexcept nogil:
-    if single:
+cdef inline vd doubles_at(const char* values, int item, Py_ssize_t at) noexcept nogil:
+    if item == 1:
+        return widen_bytes(<const uint8_t*>values + at, DOUBLE_LANES)
+    if item == 4:
         return widen(<const float*>values + at)
     return (<const vd*>(<const double*>values + at))[0]
 
 
 cdef inline vd some_doubles_at(
-    const char* values, bint single, Py_ssize_t at, Py_ssize_t count
+    const char* values, int item, Py_ssize_t at, Py_ssize_t count
 ) noexcept nogil:
-    if single:
+    if item == 1:
+        return widen_bytes(<const uint8_t*>values + at, count)
+    if item == 4:
         return widen_some(<const float*>values + at, count)
     return load_some_doubles(<const double*>values + at, count)
 
@@ -45,7 +51,7 @@ cdef inline vd some_doubles_at(
 cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil:
     """Start loading a dense row; the hardware takes over after the first lines."""
     cdef const char* values = dense_row(table, row)
-    cdef Py_ssize_t line, size = table.n_columns * (4 if table.single else 8)
+    cdef Py_ssize_t line, size = table.n_columns * table.item
     if not table.starts:
         for line in range(min(ceil_div(size, 64), 16)):
             prefetch(values + 64 * line)
@@ -56,19 +62,19 @@ cdef void read_row(const Table* table, Py_ssize_t row, double* out) noexcept nog
     """Write a row as scaled, dense float64."""
     cdef double scale = scale_of(table, row)
     cdef const char* values = dense_row(table, row)
-    cdef bint single = table.single
+    cdef int item = table.item
     cdef Py_ssize_t at
     if table.starts:
         memset(out, 0, 8 * table.n_columns)
         for at in range(table.starts[row], table.starts[row + 1]):
-            out[table.columns[at]] = value_at(table.values, single, at) * scale
+            out[table.columns[at]] = value_at(table.values, item, at) * scale
     else:
         for at in range(table.n_columns):
-            out[at] = value_at(values, single, at) * scale
+            out[at] = value_at(values, item, at) * scale
 
 
 cdef inline Table table_of(const double* values, Py_ssize_t count, Py_ssize_t d) noexcept nogil:
-    return Table(count, d, <const char*>values, False, NULL, NULL, NULL, NULL, False)
+    return Table(count, d, <const char*>values, 8, NULL, NULL, NULL, NULL, False)
 
 
 @cython.final
@@ -94,7 +100,7 @@ cdef class Data:
         self.arrays = (raw, weights, scales, starts, columns)
         self.n_threads = n_threads
         self.table = table_of(NULL, shape[0], shape[1])
-        self.table.single = values.itemsize == 4
+        self.table.item = values.itemsize
         if raw.shape[0]:
             self.table.values = <const char*>&raw[0]
         if weights is not None:
@@ -135,17 +141,17 @@ cdef class InverseLengths(Job):
                 start = self.table.starts[row]
                 count = self.table.starts[row + 1] - start
             self.out[row] = self.inverse_length(
-                self.table.values + start * (4 if self.table.single else 8), count
+                self.table.values + start * self.table.item, count
             )
 
     cdef double inverse_length(self, const char* values, Py_ssize_t count) noexcept nogil:
-        cdef bint single = self.table.single
-        cdef double square = dense_distance(values, single, 1, NULL, count)
+        cdef int item = self.table.item
+        cdef double square = dense_distance(values, item, 1, NULL, count)
         if not square < LARGEST_DISTANCE:
             self.table.suspect = True
         if not square < 1e-200:
             return 1 / sqrt(square)
-        square = dense_distance(values, single, ldexp(1, 500), NULL, count)  # squares underflowed
+        square = dense_distance(values, item, ldexp(1, 500), NULL, count)  # squares underflowed
         return min(ldexp(1, 500) / sqrt(square), 1e308) if square > 0 else 0
 
 

@@ -27,32 +27,32 @@ cdef inline void add_row(
     cdef double scale = scale_of(table, row), term
     cdef const char* values = dense_row(table, row)
     cdef Py_ssize_t at = 0, d = table.n_columns
-    cdef bint single = table.single
+    cdef int item = table.item
     cdef vd scales = splat_double(scale), weights = splat_double(weight)
     account.weight += weight
     account.touched = 1
     if table.starts:
         for at in range(table.starts[row], table.starts[row + 1]):
-            term = value_at(table.values, single, at) * scale * weight
+            term = value_at(table.values, item, at) * scale * weight
             sums[table.columns[at]] += term
             # What is left when a column's last row leaves is rounding, and would fill the centre.
             if fabs(sums[table.columns[at]]) < 1e-13 * fabs(term):
                 sums[table.columns[at]] = 0
         return
     while at + DOUBLE_LANES <= d:
-        (<vd*>(sums + at))[0] += doubles_at(values, single, at) * scales * weights
+        (<vd*>(sums + at))[0] += doubles_at(values, item, at) * scales * weights
         at += DOUBLE_LANES
     if at < d:
-        (<vd*>(sums + at))[0] += some_doubles_at(values, single, at, d - at) * scales * weights
+        (<vd*>(sums + at))[0] += some_doubles_at(values, item, at, d - at) * scales * weights
 
 
 cdef inline double squared_length(const Table* table, Py_ssize_t row) noexcept nogil:
     cdef const char* values = dense_row(table, row)
     cdef Py_ssize_t count = table.n_columns
     if table.starts:
-        values = table.values + table.starts[row] * (4 if table.single else 8)
+        values = table.values + table.starts[row] * table.item
         count = table.starts[row + 1] - table.starts[row]
-    return dense_distance(values, table.single, scale_of(table, row), NULL, count)
+    return row_distance(values, table.item, scale_of(table, row), NULL, count)
 
 
 @cython.final

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
-from .checks import FLOAT32, Floats
+from .checks import FLOAT32, Floats, check_spread
 
 if TYPE_CHECKING:
     from .memory import MemoryRows
@@ -92,6 +92,10 @@ class Rows(ABC):
     @abstractmethod
     def in_memory(self, n_clusters: int, random: np.random.RandomState) -> "MemoryRows":
         """All rows if they are at hand, else a sample large enough to seed on."""
+
+    def check_spread(self) -> None:
+        """Raise if the rows differ, but by so little that squared distances underflow."""
+        check_spread(self.source)
 
     def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
         """New centres, their summed squared shift, and how many are empty and stay put."""

@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 class Matrix(NamedTuple):
     """Values that the kernels can read, not yet checked for NaN, and the dtype of results."""
 
-    values: Any  # C-ordered and aligned, or canonical CSR; float32 or float64
+    values: Any  # C-ordered and aligned, or canonical CSR; float32, float64 or (dense) uint8
     dtype: np.dtype[Any]
 
 
@@ -33,8 +33,11 @@ def is_sparse(X: object) -> bool:
 
 
 def is_dask(X: object) -> bool:
-    dask = sys.modules.get("dask.array")
-    return dask is not None and isinstance(X, dask.Array)
+    """Whether X is a Dask array, data frame or series."""
+    array, frame = sys.modules.get("dask.array"), sys.modules.get("dask.dataframe")
+    return (array is not None and isinstance(X, array.Array)) or (
+        frame is not None and isinstance(X, frame.DataFrame | frame.Series)
+    )
 
 
 def result_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -50,6 +53,8 @@ def as_matrix(X: Any, name: str = "X") -> Matrix:
             return Matrix(_canonical(X), X.dtype)
     dtype = result_dtype(X.dtype)
     storage = FLOAT32 if X.dtype.itemsize <= 2 else dtype  # float32 holds these exactly
+    if X.dtype in (np.uint8, np.bool_):
+        storage = np.dtype(np.uint8)
     if not (X.dtype == storage and X.flags.c_contiguous and X.flags.aligned):
         X = np.array(X, storage, order="C")
     return Matrix(np.asarray(X), dtype)
@@ -84,6 +89,8 @@ def _canonical(X: Any) -> Any:
 
 def check_values(values: Any, name: str = "X", first_row: int = 0) -> None:
     """Raise for the first value that is NaN, infinite or too large to square."""
+    if values.dtype == np.uint8:
+        return
     flat = values.data if is_sparse(values) else values.reshape(-1)
     limit = min(LARGEST, float(np.finfo(flat.dtype).max))
     for start in range(0, flat.size, _CELLS_PER_SCAN):
@@ -125,7 +132,7 @@ def as_dense(X: Any, name: str = "X") -> NDArray[np.floating[Any]]:
         raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
     values: NDArray[np.floating[Any]] = as_matrix(X, name).values
     check_values(values, name)
-    return values
+    return values.astype(FLOAT32) if values.dtype == np.uint8 else values
 
 
 def as_weights(

@@ -84,6 +84,9 @@ class MemoryRows(Rows):
         """The weighted sum of a value per row."""
         return kernels.weighted_total(self.data, values)
 
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
     def total_weight(self) -> float:
         return float(self.shape[0] if self.weights is None else self.weights.sum())
 
@@ -179,6 +182,11 @@ class MemoryRows(Rows):
     def inertia(self) -> float:
         total = self.total(self.costs())
         return total / 2 + self._blank_weight if self.spherical else total
+
+    def cost_of(self, centers: Floats) -> float:
+        """The SSE of these centres, which may be the next step of a descent."""
+        self.label(centers, measured=True, descending=True)
+        return self.total(self.distances())
 
     def farthest(self, count: int) -> Outliers:
         costs = self.costs() if self.weights is None else self.costs() * (self.weights > 0)

@@ -3,6 +3,7 @@
 Every choice here is about time and memory; none changes a result. Costs are in CPU cycles.
 """
 
+import os
 from math import ceil
 from typing import Any
 
@@ -13,19 +14,22 @@ from .._kernels import kernels
 from .base import Labels
 from .checks import Floats
 
+K_ = lambda name, default: float(os.environ.get(name, default))  # noqa
+
 _LANES = kernels.PANEL_ROWS
-_FLOAT32_COLUMNS = 6
-_INT8_COLUMNS = (48, 16384)
+_FLOAT32_COLUMNS = K_("F32", 6)
+_INT8_COLUMNS = (K_("I8", 48), 16384)
 _INT16_COLUMNS = 1 << 19
 _UNSCREENED_ROWS = 6
 _PROBE_ROWS = 192
-_BOUNDED_WORK = 2e5
-_BOUNDED_PANEL = 60
-_BLOCK_WORK = 400
-_FIRST_SORT = 2
-_SORT_SPACING = 3
-_PATIENCE = 1
-_BAD8 = 1
+_BOUNDED_WORK = K_("BW", 2e5)
+_BOUNDED_PANEL = K_("BP", 60)
+_BLOCK_WORK = K_("BLK", 400)
+_FIRST_SORT = K_("FS", 2)
+_SORT_SPACING = K_("SS", 3)
+_PATIENCE = K_("PAT", 1)
+_BAD8 = K_("BAD8", 1)
+TRACE = K_("TRACE", 0)
 
 
 class Screens:
@@ -68,7 +72,12 @@ class Screens:
                 self._begin(centers, settled=True)
             elif descending:
                 self._schedule.prepare(self._labeller)
+        if TRACE:
+            import time; t = time.perf_counter()
         self._labeller.label(kernels.Centers(self._data, centers), distances)
+        if TRACE:
+            L = self._labeller
+            print(f"enc {self._packed.encoding} b {L.bounded} share {L.screened_share:.3f} dec {L.decided_per_row:.3f} {1e3*(time.perf_counter()-t):.3f} ms")
         return self._labeller.labels
 
     def _begin(self, centers: Floats, settled: bool = False) -> None:
@@ -137,7 +146,11 @@ class _Schedule:
         if self._passes >= self._next_sort and self._spent > _PATIENCE * (
             self._sort_cost + full - last
         ):
+            if TRACE:
+                import time; t = time.perf_counter()
             labeller.sort_rows()
+            if TRACE:
+                print(f"sort {1e3*(time.perf_counter()-t):.3f}")
             self._is_sorted, self._spent = True, 0.0
             self._next_sort = _SORT_SPACING * self._passes
         labeller.bounded = self._is_sorted

@@ -1,0 +1,86 @@
+"""Breathing k-means (Fritzke 2020, arXiv 2006.15666), for data of any size."""
+
+import os
+K_ = lambda name, default: float(os.environ.get(name, default))  # noqa
+import numpy as np
+
+from .._rows.checks import FLOAT64, Floats, Matrix
+from .._rows.dense import DenseRows
+from .._rows.memory import MemoryRows
+from .lloyd import StopRule, lloyd
+
+_LEAST_GAIN = 1e-4  # of the SSE, for a breath to count as a success
+_INHALE_ITERATIONS = int(K_("INH", 5))
+_EXHALE_ITERATIONS = int(K_("EXH", 12))
+_SPLIT_OFFSET = 0.1  # a new centre starts this part of the way to one of its cluster's rows
+_DEPTH = K_("DEPTH", 0.1)
+_MIN_DEPTH = int(K_("MIND", 4))
+_OVERHEAD_ITERATIONS = 6
+
+
+def breathe(
+    rows: MemoryRows,
+    centers: Floats,
+    tolerance: float,
+    iterations: float,
+    persistent: bool,
+    random: np.random.RandomState,
+) -> Floats:
+    """Add centres where the error is largest and remove the least useful, fewer after each
+    failure, for about this many Lloyd iterations. If `persistent`, go on at a depth of one.
+    """
+    k = len(centers)
+    depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, rows.shape[0] - k)
+    best, least = centers, rows.cost_of(centers)
+    while depth and iterations > 0 and least > 0:
+        grown = _split_worst(rows, centers, depth, random)
+        inhaled = lloyd(rows, grown, StopRule(_INHALE_ITERATIONS, tolerance))
+        shrunk = _drop_least_useful(rows, inhaled.centers, len(grown) - k)
+        exhaled = lloyd(rows, shrunk, StopRule(_EXHALE_ITERATIONS, tolerance))
+        iterations -= inhaled.n_iter + exhaled.n_iter + _OVERHEAD_ITERATIONS
+        centers = exhaled.centers
+        inertia = rows.cost_of(centers)
+        if K_("BT", 0): print(depth, inertia / least, inertia)
+        if inertia < least * (1 - _LEAST_GAIN):
+            best, least = centers, inertia
+        else:
+            depth = max(depth * 2 // 3, persistent)
+    return best
+
+
+def _split_worst(
+    rows: MemoryRows, centers: Floats, count: int, random: np.random.RandomState
+) -> Floats:
+    labels = rows.label(centers)
+    costs = rows.weighted(rows.distances())
+    errors = np.bincount(labels, costs, len(centers))
+    worst = np.argsort(-errors, kind="stable")[:count]
+    worst = worst[errors[worst] > 0]
+    guides = np.empty(len(worst), np.intp)
+    for i, cluster in enumerate(worst):
+        members = np.flatnonzero(labels == cluster)
+        cumulative = np.cumsum(costs[members])
+        guides[i] = members[np.searchsorted(cumulative, random.random_sample() * cumulative[-1])]
+    added = centers[worst] + _SPLIT_OFFSET * (rows.take(guides) - centers[worst])
+    return np.concatenate([centers, rows.as_centers(added)])
+
+
+def _drop_least_useful(rows: MemoryRows, centers: Floats, count: int) -> Floats:
+    labels = rows.label(centers, descending=True)
+    losses = rows.weighted(rows.runner_up_distances() - rows.distances())
+    utilities = np.bincount(labels, losses, len(centers))
+    points = DenseRows(Matrix(centers, FLOAT64), n_threads=rows.n_threads)
+    kept = np.ones(len(centers), bool)
+    frozen: set[int] = set()
+    for cluster in np.argsort(utilities, kind="stable").tolist():
+        if cluster in frozen:
+            continue
+        kept[cluster] = False
+        count -= 1
+        if not count:
+            break
+        # Two close centres each look spare, but only while the other stays.
+        apart = points.distances_to(centers[cluster : cluster + 1])
+        apart[~kept] = np.inf
+        frozen.add(int(apart.argmin()))
+    return centers[kept]
