@@ -57,7 +57,9 @@ def silhouette_score(
     With `sample_size`, only that many rows are scored, but each against all rows.
     """
     check_parameters("silhouette_score", {"sample_size": sample_size, "random_state": random_state})
-    values, weights = _silhouettes(X, labels, metric, sample_weight, sample_size, random_state, kwds)
+    values, weights = _silhouettes(
+        X, labels, metric, sample_weight, sample_size, random_state, kwds
+    )
     return float(np.average(values, weights=weights))
 
 
