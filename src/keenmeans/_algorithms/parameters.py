@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# The built-in type comes first, as testing for an abstract one is slow.
+_WHOLE: Any = (int, Integral)
+_REAL: Any = (float, Real)
+
 
 class Rule(NamedTuple):
     accepts: Callable[[Any], bool]
@@ -15,14 +19,14 @@ class Rule(NamedTuple):
 
 def whole(least: int, most: float = inf) -> Rule:
     return Rule(
-        lambda value: isinstance(value, (int, Integral)) and least <= value < most,
+        lambda value: isinstance(value, _WHOLE) and least <= value < most,
         f"an int in the range [{least}, {most})",
     )
 
 
 def real(least: float, most: float = inf) -> Rule:
     return Rule(
-        lambda value: isinstance(value, (float, Real)) and least <= value < most,
+        lambda value: isinstance(value, _REAL) and least <= value < most,
         f"a float in the range [{least}, {most})",
     )
 

@@ -33,7 +33,7 @@ def as_partition(labels: Any, n_rows: int, weights: Floats | None) -> Partition:
         sizes = sizes[sizes > 0]
     else:
         _, codes, sizes = np.unique(given, return_inverse=True, return_counts=True)
-    totals = sizes.astype(np.float64) if weights is None else np.bincount(codes, weights)
+    totals = np.asarray(sizes if weights is None else np.bincount(codes, weights), np.float64)
     n_labels = np.count_nonzero(totals)
     if not 1 < n_labels < (n_rows if weights is None else max(n_rows, totals.sum())):
         raise ValueError(
