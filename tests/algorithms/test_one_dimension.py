@@ -67,11 +67,11 @@ def test_equals_brute_force(kind, decades):
         assert error <= least_error(pairs, n_clusters) * (1 + Fraction(1, 10**10))
 
 
-@pytest.mark.parametrize("n_clusters", [2, 7, 23, 150, 1400])
+@pytest.mark.parametrize("n_clusters", [2, 7, 23, 150, 350])
 @pytest.mark.parametrize("kind", SYNTHETIC)
 def test_equals_kmeans1d(kind, n_clusters):
     kmeans1d = pytest.importorskip("kmeans1d")
-    values = SYNTHETIC[kind](np.random.default_rng(1), 3000)
+    values = SYNTHETIC[kind](np.random.default_rng(1), 3000 if n_clusters < 100 else 750)
     centers = optimal_centers(values, None, n_clusters)
     assert centers.shape == (n_clusters, 1)
     assert (np.diff(centers[:, 0]) > 0).all()

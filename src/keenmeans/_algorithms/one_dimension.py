@@ -96,8 +96,8 @@ def _best_partition(values: np.ndarray, weights: np.ndarray, size: int) -> _Part
         if found.size <= size and found.error == 0:
             return found
         if found.size <= size and penalty > _DROWNING * found.error:
-            # One more interval cannot gain more than the whole error, so this is penalty enough.
-            penalty, on_chord = found.error, False
+            # One more interval gains at most the whole error, so twice that rules out even a tie.
+            penalty, on_chord = 2 * found.error, False
             continue
         if found.size == size:
             return found
