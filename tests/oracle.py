@@ -124,3 +124,14 @@ def silhouettes(X, labels, cosine=False):
             other = min(distances[row, labels == j].mean() for j in set(labels) - {label})
             found[row] = (other - own) / (max(own, other) or 1)
     return found
+
+
+def same_partition(first, second):
+    """Whether two labellings differ only in how the clusters are numbered."""
+    return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))
+
+
+def n_missed(centers, means):
+    """How many of either set are nearest to none of the other (Fränti's centroid index)."""
+    pairs = (centers, means), (means, centers)
+    return max(len(targets) - len(set(nearest(points, targets)[0])) for points, targets in pairs)

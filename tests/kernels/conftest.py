@@ -1,4 +1,4 @@
-"""Every kernel build that this CPU runs, and synthetic rows made to defeat the screens."""
+"""Every kernel build that this CPU runs, and its view of rows and centres."""
 
 from importlib import import_module
 
@@ -19,7 +19,7 @@ def kernels(request):
 def encodings(kernels):
     """The screens that are valid for d columns."""
     return lambda d: [
-        *[kernels.FLOAT32] * (d <= FLOAT32_COLUMNS),
+        *[kernels.FLOAT32] * bool(d <= FLOAT32_COLUMNS),
         kernels.INT16,
         *[kernels.INT8] * bool(kernels.HAS_INT8),
     ]
@@ -36,73 +36,6 @@ def describe(kernels):
         return kernels.Data(X.data, X.shape, n_threads, weights, scales, starts, columns)
 
     return view
-
-
-def _hostile_values(kind, random, n, d, dtype):
-    means = random.normal(size=(7, d)) * 4
-    X = means[random.integers(7, size=n)] + random.normal(size=(n, d))
-    limits = np.finfo(dtype)
-    decades = 36 if dtype == np.float32 else 90
-    match kind:
-        case "heavy tails":
-            X = random.standard_cauchy((n, d)) ** 3
-        case "huge column":
-            X[:, random.integers(d)] *= 10.0 ** random.choice([3, 7, 15])
-        case "huge row":
-            X[random.integers(n)] *= 10.0 ** random.choice([5, 12, 13, 14, 15, decades])
-        case "huge offset":
-            X += 10.0 ** random.uniform(-4, -1) / limits.eps
-        case "far groups":
-            X += random.choice([-1, 0, 1], (n, 1)) * 10.0 ** random.uniform(2, 7)
-        case "all magnitudes":
-            X *= 10.0 ** random.uniform(-decades, decades, (n, 1))
-        case "huge":
-            X *= 10.0**decades
-        case "denormals":
-            X *= random.choice([100 * limits.smallest_subnormal, np.sqrt(limits.tiny) / 1e6])
-        case "exact ties":
-            X = random.integers(-1, 2, (n, d))
-        case "near ties":
-            X = random.integers(-1, 2, (n, d)) + limits.eps * random.integers(-4, 5, (n, d))
-        case "duplicates":
-            X = means[random.integers(5, size=n)]
-        case "mostly equal":
-            X[random.random(n) < 0.97] = 0.1
-        case "half steps":
-            # Every column lies just short of halfway between two int8 values: the worst rounding.
-            X = random.choice([-0.499, 0.499], (n, d)) + random.integers(-1, 2, (n, d))
-            X[:, 0] = np.resize([127, 127, -127], n)
-    return X.astype(dtype)
-
-
-_KINDS = [
-    "groups",
-    "heavy tails",
-    "huge column",
-    "huge row",
-    "huge offset",
-    "far groups",
-    "all magnitudes",
-    "huge",
-    "denormals",
-    "exact ties",
-    "near ties",
-    "duplicates",
-    "mostly equal",
-    "half steps",
-]
-
-
-@pytest.fixture(params=_KINDS)
-def hostile(request, random):
-    """A function from shapes to a float32 and a float64 matrix of each."""
-
-    def matrices(*shapes):
-        for n, d in shapes:
-            for dtype in (np.float32, np.float64):
-                yield _hostile_values(request.param, random, n, d, dtype)
-
-    return matrices
 
 
 @pytest.fixture
