@@ -1,9 +1,14 @@
 # One source, one module per instruction set. Results must not depend on the build, so never
 # -ffast-math, and no fused multiply-add unless the source asks for it.
-c_args = ['-O3', '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing'] + cc.get_supported_arguments(
-  '--param=max-completely-peeled-insns=2000',
-  '-Wno-psabi',
-)
+c_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing', '-Wno-psabi']
+if get_option('optimization') == '3'
+  # Repeated to outrank a packager's CFLAGS: -O2 leaves the accumulators in memory.
+  c_args += '-O3'
+endif
+if cc.get_id() == 'gcc'
+  c_args += '--param=max-completely-peeled-insns=2000'
+endif
+
 checks = get_option('bounds_checks') ? 'True' : 'False'
 cython_args = [
   '-3',
