@@ -38,7 +38,7 @@ check-builds: install
 	tools/check_builds.sh clang serial aarch64 no_avx
 
 check-wheel: wheel
-	$(PIP_INSTALL) auditwheel patchelf
+	$(PIP_INSTALL) auditwheel
 	tools/check_installs.sh wheel
 
 # pip keeps an installed copy of the same version, so remove it first.
@@ -54,7 +54,7 @@ wheel: $(VENV)/build-tools
 
 $(VENV)/build-tools: pyproject.toml | $(BUILD)
 	$(PYTHON) -m venv "$(VENV)"
-	$(PIP_INSTALL) build ninja $$("$(BIN)/python" -c "import tomllib; \
+	$(PIP_INSTALL) build ninja patchelf $$("$(BIN)/python" -c "import tomllib; \
 		print(*tomllib.load(open('pyproject.toml', 'rb'))['build-system']['requires'])")
 	@touch $@
 
