@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 from textwrap import dedent
 
 import numpy as np
@@ -107,6 +108,21 @@ def hostile(request, random):
                 yield _hostile_values(request.param, random, n, d, dtype)
 
     return matrices
+
+
+@pytest.fixture
+def peak_memory():
+    """The most bytes that a call holds at once. The kernels' buffers are traced too."""
+
+    def measure(call):
+        tracemalloc.start()
+        try:
+            call()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    return measure
 
 
 @pytest.fixture

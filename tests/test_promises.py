@@ -2,13 +2,12 @@
 
 import math
 import sys
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import oracle
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from keenmeans import KMeans, k_means
@@ -51,14 +50,14 @@ def test_labels_are_exact_after_a_search_on_a_sample(hostile):
         assert_exact(X, 6)
 
 
-def test_every_step_of_a_descent_uses_exact_labels(make_groups):
-    X, steps = make_groups(4000, 50, 12, apart=0.7).round(), []  # whole numbers sum exactly
-    KMeans(24, init=X[:24], tol=0, max_iter=12, callback=steps.append).fit(X)
-    centers = X[:24]
-    for step in steps:
-        members = np.eye(24)[oracle.nearest(X, centers)[0]]
-        centers = step.centers
-        np.testing.assert_allclose(centers, members.T @ X / members.sum(axis=0)[:, None], 0, 1e-12)
+@pytest.mark.parametrize(("n", "d", "k"), [(12_000, 3, 60), (4000, 50, 24), (6000, 96, 64)])
+def test_every_step_of_a_descent_uses_exact_labels(make_groups, n, d, k):
+    X, steps = make_groups(n, d, k, apart=1.5), []
+    start = X[np.append(np.arange(k - 1), k)]  # two centres share a group, so the descent is long
+    KMeans(k, init=start, tol=0, max_iter=10, callback=steps.append).fit(X)
+    for before, step in zip([start] + [s.centers for s in steps], steps, strict=False):
+        members = sparse.csr_array((np.ones(n), (oracle.nearest(X, before)[0], np.arange(n))))
+        assert_allclose(step.centers, members @ X / members.sum(axis=1)[:, None], 0, 1e-11)
 
 
 _FINGERPRINTS = """
@@ -120,17 +119,18 @@ def test_every_thread_count_gives_the_same_bits(make_groups, random, effort, kin
 )
 @pytest.mark.parametrize(
     ("n", "d", "k", "dtype"),
-    [(100_000, 2, 100, "f4"), (60_000, 64, 16, "f4"), (40_000, 24, 8, "f8")],
+    [
+        (100_000, 2, 100, "f4"),
+        (60_000, 64, 16, "f4"),
+        (40_000, 24, 8, "f8"),
+        (9000, 256, 8, "f4"),
+        (50_000, 128, 16, "u1"),
+    ],
 )
-def test_extra_memory_is_within_the_promise(make_groups, options, n, d, k, dtype):
-    X = make_groups(n, d, k, dtype=dtype)
+def test_extra_memory_is_within_the_promise(peak_memory, make_groups, options, n, d, k, dtype):
+    X = np.abs(make_groups(n, d, k)).astype(dtype)
     model = KMeans(k, max_iter=12, n_threads=2, random_state=0, **options)
-    tracemalloc.start()
-    try:
-        model.fit(X).score(X)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_memory(lambda: model.fit(X).score(X))
     assert peak <= 0.6 * X.nbytes + 100 * n + 200 * k * d
 
 
@@ -227,7 +227,8 @@ def test_running_out_of_memory_raises_memory_error(run_python):
             used = int(sizes.read().split()[0]) * resource.getpagesize()
         hard = resource.getrlimit(resource.RLIMIT_AS)[1]
         resource.setrlimit(resource.RLIMIT_AS, (used + 2**24, hard))
-        for call in (model.fit, model.predict, model.transform, lambda X: silhouette_score(X, labels)):
+        score = lambda X: silhouette_score(X, labels)
+        for call in (model.fit, model.predict, model.transform, score):
             try:
                 call(X)
             except MemoryError:

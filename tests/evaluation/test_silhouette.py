@@ -1,7 +1,5 @@
 """The silhouette, against scikit-learn and the definition."""
 
-import tracemalloc
-
 import numpy as np
 import oracle
 import pytest
@@ -106,12 +104,7 @@ def test_identical_rows_score_zero():
     assert silhouette_score(np.ones((6, 2)), [0, 0, 0, 1, 1, 1]) == 0
 
 
-def test_memory_is_linear_in_the_rows(make_groups):
+def test_memory_is_linear_in_the_rows(peak_memory, make_groups):
     X, labels = make_groups(8000, 3, 4), np.arange(8000) % 1000
-    tracemalloc.start()
-    try:
-        silhouette_score(X, labels)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_memory(lambda: silhouette_score(X, labels))
     assert peak < 500 * len(X)  # a float per row and cluster would be 4000 bytes a row

@@ -1,7 +1,6 @@
 """Sparse input gives the dense result, without becoming dense."""
 
 import pickle
-import tracemalloc
 
 import numpy as np
 import oracle
@@ -92,16 +91,11 @@ def test_labels_are_nearest_beside_a_huge_shared_column(dense, effort):
     [{}, {"effort": "quick"}, {"effort": "thorough"}, {"metric": "cosine"}, {"trim": 0.05}],
     ids=str,
 )
-def test_it_is_never_densified(random, options):
+def test_it_is_never_densified(peak_memory, random, options):
     n, d = 1500, 20_000
     X = sparse.random_array((n, d), density=4e-4, format="csr", random_state=random)
     model = KMeans(3, random_state=0, **options)
-    tracemalloc.start()
-    try:
-        model.fit(X).transform(X)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_memory(lambda: model.fit(X).transform(X))
     assert peak < n * d  # an eighth of the dense matrix
 
 
