@@ -50,11 +50,12 @@ def test_labels_are_exact_after_a_search_on_a_sample(hostile):
         assert_exact(X, 6)
 
 
-@pytest.mark.parametrize(("n", "d", "k"), [(12_000, 3, 60), (4000, 50, 24), (6000, 96, 64)])
+@pytest.mark.parametrize(("n", "d", "k"), [(30_000, 3, 100), (6000, 30, 40), (6000, 96, 64)])
 def test_every_step_of_a_descent_uses_exact_labels(make_groups, n, d, k):
-    X, steps = make_groups(n, d, k, apart=1.5), []
-    start = X[np.append(np.arange(k - 1), k)]  # two centres share a group, so the descent is long
-    KMeans(k, init=start, tol=0, max_iter=10, callback=steps.append).fit(X)
+    X, steps = make_groups(n, d, k - 1, apart=1.5), []
+    X[:: k - 1] = X[0] + np.linspace(0, 1, len(X[:: k - 1]))[:, None] ** 3
+    start = X[:k]  # two centres at one end of that thin group creep along it
+    KMeans(k, init=start, tol=0, max_iter=16, callback=steps.append).fit(X)
     for before, step in zip([start] + [s.centers for s in steps], steps, strict=False):
         members = sparse.csr_array((np.ones(n), (oracle.nearest(X, before)[0], np.arange(n))))
         assert_allclose(step.centers, members @ X / members.sum(axis=1)[:, None], 0, 1e-11)
