@@ -14,8 +14,14 @@ export OMP_WAIT_POLICY=passive
 build() {
     local dir=$BUILD/$1
     shift
-    meson setup --reconfigure "$dir" -Dpython.platlibdir="$dir/site" "$@" >/dev/null
-    ninja -C "$dir" --quiet
+    mkdir -p "$dir"
+    {
+        meson setup --reconfigure "$dir" -Dpython.platlibdir="$dir/site" -Dpython.bytecompile=-1 "$@" &&
+            ninja -C "$dir"
+    } >"$dir.log" 2>&1 || {
+        cat "$dir.log"
+        exit 1
+    }
     rm -rf "$dir/site"
     meson install -C "$dir" --no-rebuild --quiet
     export PYTHONPATH=$dir/site
@@ -54,8 +60,8 @@ check_aarch64() {
     build aarch64 --cross-file tools/aarch64.ini -Dopenmp=enabled
     local count
     count=$(aarch64-linux-gnu-objdump -d "$PYTHONPATH"/keenmeans/_kernels/kernels_baseline.*.so |
-        grep -cE 'fmla\s+v[0-9]+\.4s')
-    echo "$count NEON multiply-adds"
+        grep -cE '(fmla|fmul)\s+v[0-9]+\.4s')
+    echo "$count NEON multiplications"
 }
 
 # Nehalem has SSE4.2, which NumPy needs, and no AVX.
