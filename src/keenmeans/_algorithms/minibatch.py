@@ -17,8 +17,7 @@ from .seeding import check_enough_rows, count_runs, starting_centers
 _RANDOM_RUNS = 3  # scikit-learn's n_init="auto" for random starts
 # Lloyd iterations on the sample. Up to 2% off the SSE of a stream, and `fit` needs fewer batches.
 _WARM_UP = 6
-import os
-_ROWS_PER_CLUSTER = int(os.environ.get("R", 3))
+_ROWS_PER_CLUSTER = 3
 
 BATCH_RULES = RULES | {
     "batch_size": whole(1),
@@ -131,13 +130,12 @@ def _init_size(options: BatchOptions) -> int:
     size = options.init_size or max(3 * options.batch_size, _ROWS_PER_CLUSTER * options.n_clusters)
     if size >= options.n_clusters:
         return size
-    if True:
-        warnings.warn(
-            f"init_size={size} should be larger than n_clusters={options.n_clusters}. "
-            "Setting it to min(3*n_clusters, n_samples)",
-            RuntimeWarning,
-            stacklevel=5,
-        )
+    warnings.warn(
+        f"init_size={size} should be larger than n_clusters={options.n_clusters}. "
+        "Setting it to min(3*n_clusters, n_samples)",
+        RuntimeWarning,
+        stacklevel=5,
+    )
     return 3 * options.n_clusters
 
 

@@ -15,10 +15,10 @@ from .._rows.checks import FLOAT64, Floats, Matrix
 from .._rows.memory import MemoryRows
 from .._rows.opening import rows_of
 
-import os
-_MARGIN = float(os.environ.get("MARGIN", 2))
+# A move must save this many times its cost, since its site was fitted to the batch that judges it.
+_MARGIN = 2.0
 # After a search, the next waits for a cluster whose error is this many times the worst one left.
-_ALARM = float(os.environ.get("ALARM", 2))
+_ALARM = 2.0
 _ALARM_DECAY = 0.95  # per batch, so that one odd batch does not put off searching for good
 
 
@@ -98,7 +98,6 @@ class _Search:
         sizes = self._sizes()
         staying = 1 - self._by_cluster(taken) / np.where(sizes > 0, sizes, 1)
         gain = (self._by_cluster(taken * (self._distances - distances)) * staying).sum()
-        if os.environ.get("SH"): gain *= np.count_nonzero(taken)/(np.count_nonzero(taken)+float(os.environ["SH"]))
         return _Site(gain, point, distances, won)
 
     def cheapest_merge(self) -> tuple[int, int, float]:

@@ -166,7 +166,9 @@ def _upload(array: da.Array, client: Any, futures: list[Any]) -> da.Array:
             sent = client.get(tasks, list(tasks), sync=False)
             futures += sent
             layers[name] = MaterializedLayer({**layer, **dict(zip(held, sent, strict=True))})
-    return da.Array(HighLevelGraph(layers, graph.dependencies), array.name, array.chunks, meta=array)
+    return da.Array(
+        HighLevelGraph(layers, graph.dependencies), array.name, array.chunks, meta=array
+    )
 
 
 def _with_known_sizes(collection: Any) -> da.Array:
