@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows.base import Indices, Labels
-from .._rows.checks import Floats, as_dense, lent_random_state
+from .._rows.checks import SMALLEST, Floats, as_dense, lent_random_state
 from .._rows.opening import open_in_memory
 from .fitting import fit
 from .options import Options
@@ -71,7 +71,10 @@ def kmeans_plusplus(
         )
     with lent_random_state(random_state) as random:
         chosen = plusplus_rows(rows, n_clusters, random, n_local_trials)
-    return rows.take(chosen).astype(rows.dtype), chosen
+    seeds = rows.take(chosen)
+    if np.ptp(seeds, axis=0).max() < SMALLEST and n_clusters > 1:
+        rows.check_spread()
+    return seeds.astype(rows.dtype), chosen
 
 
 def nearest_centers(X: Any, centers: Any) -> tuple[Labels, Floats]:

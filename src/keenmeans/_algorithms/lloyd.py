@@ -61,7 +61,8 @@ def _refill(rows: Rows, totals: Totals) -> Totals:
     sums, weights = totals.sums.copy(), totals.weights.copy()
     empty = np.flatnonzero(weights <= 0)
     far = rows.farthest(len(empty))
-    for cluster, point, weight, donor in zip(empty, *far[:3], strict=False):
+    points = rows.offsets(far.points)
+    for cluster, point, weight, donor in zip(empty, points, far.weights, far.labels, strict=False):
         sums[cluster], weights[cluster] = point * weight, weight
         sums[donor] -= sums[cluster]
         weights[donor] -= weight

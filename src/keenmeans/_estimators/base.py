@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._algorithms.parameters import check_parameters
 from .._rows.base import Rows
-from .._rows.checks import Floats
+from .._rows.checks import LARGEST, Floats, check_values
 from .._rows.opening import open_rows
 
 
@@ -68,6 +68,8 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{centers.shape[1]} features as input."
             )
+        if not abs(centers).max() <= LARGEST:
+            check_values(centers, "cluster_centers_")
         return rows, centers
 
     def _adopt(self, X: Any, centers: NDArray[Any]) -> None:

@@ -19,8 +19,6 @@ cdef enum:
     SCALE = 2
     PANEL_HEADER = 3
 
-    FRAME_SAMPLE = 64
-
 cdef float TINY = 2.0 ** -50  # smaller points may be lost to underflow; every error includes it
 cdef float ROW_LIMIT = 2.0 ** 45  # longer rows are left to the reference distance
 cdef float CENTER_LIMIT = 2.0 ** 50  # longer centres are replaced by a point half this far out
@@ -34,46 +32,6 @@ cdef struct Frame:
     double* origin  # padded with zeros to whole vectors
     float* single_origin  # the same point, when float32 arithmetic is accurate enough; else NULL
     double unit  # a power of two that brings typical rows to length 1
-
-
-cdef double find_origin(Table* table, double* origin, double* scratch) noexcept nogil:
-    """Write a mean of some rows that outliers do not drag; return their typical distance to it."""
-    cdef Py_ssize_t count = min(table.n_rows, <Py_ssize_t>FRAME_SAMPLE), d = table.n_columns
-    cdef Py_ssize_t _round, i, at, kept
-    cdef double lengths[FRAME_SAMPLE]
-    cdef double typical = 0
-    memset(lengths, 0, sizeof(lengths))
-    for _round in range(3):
-        memset(origin, 0, 8 * d)
-        kept = 0
-        for i in range(count):
-            if lengths[i] <= 4 * typical:
-                read_row(table, i * table.n_rows // count, scratch)
-                for at in range(d):
-                    origin[at] += scratch[at]
-                kept += 1
-            else:
-                lengths[i] = INFINITY
-        for at in range(d):
-            origin[at] /= kept
-        typical = 0
-        for i in range(count):
-            if lengths[i] < INFINITY:
-                read_row(table, i * table.n_rows // count, scratch)
-                lengths[i] = sqrt(point_distance(scratch, origin, d))
-                typical += lengths[i] / kept
-        for i in range(count):
-            kept -= lengths[i] <= 4 * typical
-        if kept == 0:
-            break
-    return typical
-
-
-cdef double unit_for(double length) noexcept nogil:
-    cdef int exponent = 0
-    if 0 < length < INFINITY:
-        frexp(length, &exponent)
-    return ldexp(1, -min(max(exponent, -400), 280))
 
 
 cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:

@@ -81,7 +81,7 @@ cdef class SparseScreen(Job):
             at += 3
         for j in range(at, n_vectors):
             add_products(self.table, row, columns + j, n_vectors, <vd*>out + j, 1)
-        cdef double own = squared_length(self.table, row)
+        cdef double own = squared_length(self.table, row, NULL)
         if not own < LARGEST_DISTANCE:
             self.table.suspect = True
         for j in range(self.count):

@@ -21,7 +21,7 @@ cdef struct Account:
 
 
 cdef inline void add_row(
-    const Table* table, Py_ssize_t row, double weight, Account* account
+    const Table* table, Py_ssize_t row, double weight, const double* origin, Account* account
 ) noexcept nogil:
     cdef double* sums = <double*>(account + 1)
     cdef double scale = scale_of(table, row), term
@@ -39,6 +39,10 @@ cdef inline void add_row(
             if fabs(sums[table.columns[at]]) < 1e-13 * fabs(term):
                 sums[table.columns[at]] = 0
         return
+    if origin:
+        for at in range(d):
+            sums[at] += (value_at(values, item, at) - origin[at]) * weight
+        return
     while at + DOUBLE_LANES <= d:
         (<vd*>(sums + at))[0] += doubles_at(values, item, at) * scales * weights
         at += DOUBLE_LANES
@@ -46,33 +50,42 @@ cdef inline void add_row(
         (<vd*>(sums + at))[0] += some_doubles_at(values, item, at, d - at) * scales * weights
 
 
-cdef inline double squared_length(const Table* table, Py_ssize_t row) noexcept nogil:
+cdef inline double squared_length(
+    const Table* table, Py_ssize_t row, const double* origin
+) noexcept nogil:
     cdef const char* values = dense_row(table, row)
     cdef Py_ssize_t count = table.n_columns
     if table.starts:
         values = table.values + table.starts[row] * table.item
         count = table.starts[row + 1] - table.starts[row]
-    return row_distance(values, table.item, scale_of(table, row), NULL, count)
+    return row_distance(values, table.item, scale_of(table, row), origin, count)
 
 
 @cython.final
 cdef class Totals(Job):
-    """Each cluster's weight and weighted sum, kept up to date by moving the rows that changed."""
+    """Each cluster's weight and weighted sum, kept up to date by moving the rows that changed.
+
+    With an `origin`, the sums are of the rows' offsets from it.
+    """
 
     cdef Data data
     cdef Py_ssize_t n_clusters, n_stripes, n_owners, account_size
     cdef char* accounts
     cdef int32_t* counted  # the label under which each row is in the sums, or -1
     cdef const int32_t* labels
+    cdef const double* origin
+    cdef object origin_owner
     cdef bint merging, fresh, worn
     cdef double[:, ::1] sums_view
     cdef double[::1] weights_view
     cdef readonly object sums, weights
 
-    def __init__(self, Data data, Py_ssize_t n_clusters):
+    def __init__(self, Data data, Py_ssize_t n_clusters, const double[::1] origin=None):
         cdef Py_ssize_t n = data.table.n_rows, d = data.table.n_columns
         cdef Py_ssize_t filled_rows = data.table.starts[n] // d if data.table.starts else n
         self.data, self.n_threads, self.n_clusters = data, data.n_threads, n_clusters
+        if origin is not None:
+            self.origin, self.origin_owner = &origin[0], origin
         self.n_stripes = self.n_owners = 1
         while (
             self.n_stripes < MOST_STRIPES
@@ -173,12 +186,12 @@ cdef class Totals(Job):
             new = self.labels[row]
             old = -1 if self.fresh else self.counted[row]
             if new >= 0 and new & low_bits == owner:
-                add_row(&table, row, weight, self.account(stripe, new))
+                add_row(&table, row, weight, self.origin, self.account(stripe, new))
             if old >= 0 and old & low_bits == owner:
                 account = self.account(stripe, old)
-                add_row(&table, row, -weight, account)
+                add_row(&table, row, -weight, self.origin, account)
                 account.lost_weight += weight
-                account.lost_size += weight * sqrt(squared_length(&table, row))
+                account.lost_size += weight * sqrt(squared_length(&table, row, self.origin))
             if not low_bits:
                 self.counted[row] = new
 
@@ -212,6 +225,7 @@ cdef class Means(Job):
     cdef const double[:, ::1] sums, old
     cdef const double[::1] weights
     cdef double[:, ::1] new
+    cdef const double* origin
     cdef double* shifts
     cdef bint single, unit_length
 
@@ -226,6 +240,9 @@ cdef class Means(Job):
                 divisor = sqrt(point_distance(sums, NULL, d))
             if not divisor > 0:
                 memcpy(new, &self.old[j, 0], 8 * d)
+            elif self.origin:
+                for at in range(d):
+                    new[at] = self.origin[at] + sums[at] / divisor
             elif self.single:
                 for at in range(d):
                     new[at] = <float>(sums[at] / divisor)
@@ -235,7 +252,9 @@ cdef class Means(Job):
             self.shifts[j] = point_distance(new, &self.old[j, 0], d)
 
 
-def means(sums, weights, old, bint single, bint unit_length, int n_threads):
+def means(
+    sums, weights, old, bint single, bint unit_length, int n_threads, const double[::1] origin=None
+):
     """Return the new centres, their summed squared shift, and the number of empty clusters.
 
     An empty cluster keeps its centre. With `single`, centres are rounded to float32.
@@ -245,6 +264,8 @@ def means(sums, weights, old, bint single, bint unit_length, int n_threads):
     job.sums, job.weights, job.old = sums, weights, old
     job.new = result = empty(old.shape)
     job.single, job.unit_length, job.n_threads = single, unit_length, n_threads
+    if origin is not None:
+        job.origin = &origin[0]
     cdef Py_ssize_t k = job.old.shape[0]
     job.shifts = <double*>job.reserve(8 * k)
     job.dispatch(k, k * (20.0 + job.old.shape[1]))

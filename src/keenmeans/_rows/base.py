@@ -21,7 +21,7 @@ Indices = NDArray[np.intp]
 
 
 class Totals(NamedTuple):
-    """Each cluster's weighted sum and weight. Valid until the next `assign`."""
+    """Each cluster's weighted sum of `Rows.offsets`, and weight. Valid until the next `assign`."""
 
     sums: Floats
     weights: Floats
@@ -49,6 +49,7 @@ class Rows(ABC):
     dtype: np.dtype[Any]  # of centres and distances
     spherical: bool  # rows and centres have unit length
     n_threads: int
+    origin: Floats | None  # what rows are summed from, if a huge offset would swamp raw sums
 
     @abstractmethod
     def restart(self) -> None:
@@ -99,9 +100,17 @@ class Rows(ABC):
 
     def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
         """New centres, their summed squared shift, and how many are empty and stay put."""
-        return kernels.means(*totals, old, self.dtype == FLOAT32, self.spherical, self.n_threads)
+        single = self.dtype == FLOAT32
+        return kernels.means(*totals, old, single, self.spherical, self.n_threads, self.origin)
+
+    def offsets(self, points: Floats) -> Floats:
+        """Points as totals count them."""
+        return points if self.origin is None else points - self.origin
 
     def as_centers(self, points: Any) -> Floats:
         """Points made valid as centres: of unit length if spherical, and rounded."""
         points = np.ascontiguousarray(points, np.float64)
-        return self.means(Totals(points, np.ones(len(points))), points)[0]
+        if self.spherical:  # a power of two changes no direction, and keeps the squares in range
+            points = np.ldexp(points, -np.frexp(np.abs(points).max(axis=1, keepdims=True))[1])
+        ones, single = np.ones(len(points)), self.dtype == FLOAT32
+        return kernels.means(points, ones, points, single, self.spherical, self.n_threads)[0]

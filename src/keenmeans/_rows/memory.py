@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -71,6 +71,10 @@ class MemoryRows(Rows):
             self.weights[self.blank] = 0
         self.data = self._describe()
 
+    @cached_property
+    def origin(self) -> Floats | None:  # type: ignore[override]
+        return kernels.far_origin(self.data)
+
     def check(self) -> None:
         """Raise if a kernel met a bad value. Kernels notice these in passing."""
         if self.data.suspect and not self._checked:
@@ -98,7 +102,9 @@ class MemoryRows(Rows):
         """Some rows, or all of them without a copy, under other weights."""
         values = self.source if rows is None else self._gather(rows)
         matrix = Matrix(values, self.dtype)
-        return type(self)(matrix, weights, self.spherical, self.n_threads, self._check_values)
+        part = type(self)(matrix, weights, self.spherical, self.n_threads, self._check_values)
+        part.origin = self.origin
+        return part
 
     def _gather(self, rows: Indices) -> Any:
         return self.source[rows]
@@ -164,15 +170,22 @@ class MemoryRows(Rows):
         """Of the last assignment."""
         assert self._centers is not None
         if self._totals is None or len(self._totals.weights) != len(self._centers):
-            self._totals = kernels.Totals(self.data, len(self._centers))
+            self._totals = kernels.Totals(self.data, len(self._centers), self.origin)
         labels = self._labels
         self._totals.update(labels if self._trimmed is None else np.where(self._trimmed, -1, labels))
         return Totals(self._totals.sums, self._totals.weights)
 
     def totals_of(self, labels: Labels, n_clusters: int) -> Totals:
-        totals = kernels.Totals(self.data, n_clusters)
+        totals = kernels.Totals(self.data, n_clusters, self.origin)
         totals.update(labels)
         return Totals(totals.sums, totals.weights)
+
+    def means_of(self, labels: Labels, n_clusters: int) -> tuple[Floats, Floats]:
+        """Each cluster's unrounded mean (zero if it has no weight), and its weight."""
+        totals = self.totals_of(labels, n_clusters)
+        zeros = np.zeros(totals.sums.shape)
+        means = kernels.means(*totals, zeros, False, False, self.n_threads, self.origin)[0]
+        return means, totals.weights
 
     def costs(self) -> Floats:
         """`distances`, with zero for trimmed rows."""
@@ -226,8 +239,7 @@ class MemoryRows(Rows):
 
     def mean(self) -> Floats:
         """The weighted mean, as one row."""
-        sums, weights = self.totals_of(np.zeros(self.shape[0], np.int32), 1)
-        return sums / weights[0] if weights[0] else sums
+        return self.means_of(np.zeros(self.shape[0], np.int32), 1)[0]
 
     def variance(self) -> float:
         return self.total(self.distances_to(self.mean())) / self.total_weight() / self.shape[1]
