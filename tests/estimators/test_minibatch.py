@@ -3,6 +3,7 @@
 import inspect
 import pickle
 
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -29,6 +30,10 @@ def stream(model, X, sample_weight=None, size=500):
 
 def fit(model, X, sample_weight=None):
     return model.fit(X, sample_weight=sample_weight)
+
+
+def fit_then_stream(model, X):
+    return stream(model.fit(X), X)
 
 
 both_ways = pytest.mark.parametrize("learn", [fit, stream])
@@ -124,6 +129,31 @@ def test_the_scale_of_the_weights_changes_no_centre(make_groups, random, learn):
     assert_array_equal(a.cluster_centers_, b.cluster_centers_)
 
 
+@pytest.mark.parametrize("learn", [fit, stream, fit_then_stream])
+@pytest.mark.parametrize("offset", [[1.7e18, 0, 0], [1e14] * 3], ids=["timestamp", "everywhere"])
+def test_a_huge_offset_changes_no_label(make_grid, learn, offset):
+    far = np.insert(make_grid(3, 1000, apart=20)[0], 0, 0, axis=1) + offset
+    near = far - offset
+    found, wanted = (learn(MiniBatchKMeans(9, random_state=0), A) for A in (far, near))
+    assert_array_equal(found.predict(far), wanted.predict(near))
+    assert_allclose(found.cluster_centers_ - offset, wanted.cluster_centers_, atol=np.spacing(1e14))
+
+
+def test_a_sorted_stream_with_a_huge_offset_finds_every_cluster(make_grid):
+    X, means = (np.insert(A, 0, 1.7e18, axis=1) for A in make_grid(3, 1000, apart=20))
+    X = X[np.argsort(np.arange(len(X)) % 9, kind="stable")]
+    model = stream(MiniBatchKMeans(9, random_state=0), X[:4000])
+    model.cluster_centers_ = model.cluster_centers_[::-1]
+    assert worst_miss(means, stream(model, X[4000:])) < 1
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])
+def test_a_far_first_batch_costs_later_ones_no_precision(form):
+    model = MiniBatchKMeans(2, init=[[1e18], [0]]).partial_fit(np.full((4, 1), 1e18))
+    model.partial_fit(form(np.array([[1.0], [2.0]])))
+    assert_array_equal(model.cluster_centers_, [[1e18], [1.5]])
+
+
 def test_any_thread_count_gives_the_same_bits(make_groups):
     X, found = make_groups(16_000, 64, 40, apart=0.5), []
     for n_threads in (1, 2, 3):
@@ -178,6 +208,11 @@ def test_fit_stops_at_max_iter_or_for_the_reason_it_prints(make_groups, capsys):
     assert (model.fit(X).n_steps_, model.n_iter_) == (60, 3)
     assert model.set_params(tol=0.01, verbose=1).fit(X).n_steps_ < 60
     assert "Converged (small centers change)" in capsys.readouterr().out
+
+
+def test_a_dask_array_is_refused_with_advice():
+    with pytest.raises(TypeError, match="Use KMeans"):
+        MiniBatchKMeans(2).fit(da.ones((10, 2)))
 
 
 def test_a_small_init_size_warns_at_the_callers_line(make_groups):

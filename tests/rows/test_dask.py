@@ -134,6 +134,44 @@ def test_empty_clusters_are_refilled_as_in_memory(trim):
     assert_fits_as_in_memory(chunked(X), X, WEIGHTS, WEIGHTS, init=start, trim=trim)
 
 
+OFFSETS = {"timestamp": [1.7e18, 0, 0], "everywhere": [1e14] * 3}
+
+
+@pytest.mark.parametrize("offset", OFFSETS.values(), ids=OFFSETS)
+@pytest.mark.parametrize("start", ["seeded", "given", "with an empty cluster"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_huge_offset_changes_no_label(make_grid, offset, start, weighted):
+    far = np.insert(make_grid(3, 1000, apart=20)[0], 0, 0, axis=1) + offset
+    weights = np.arange(len(far)) % 7 / 3 if weighted else None
+    models = []
+    for values in (far, far - offset):
+        init = values[:9].copy()
+        init[8, 1] += 1000 * (start == "with an empty cluster")
+        options = {"effort": "plain"} if start == "seeded" else {"init": init, "tol": 0}
+        lazy = da.from_array(values, chunks=((0, 1, 2999, 3500, 2500), 3))
+        models.append(KMeans(9, random_state=0, **options).fit(lazy, sample_weight=weights))
+    found, wanted = models
+    assert_array_equal(found.labels_.compute(), wanted.labels_.compute())
+    assert_allclose(found.cluster_centers_ - offset, wanted.cluster_centers_, atol=np.spacing(1e14))
+
+
+def test_a_huge_constant_column_adds_no_variance():
+    far, near = (open_rows(chunked(np.insert(X, 0, at, axis=1), 70), WEIGHTS) for at in (1.7e18, 0))
+    assert far.variance() == pytest.approx(near.variance())
+
+
+def test_a_far_first_chunk_costs_the_others_no_precision():
+    values = np.array([[1e18], [1e18], [1.0], [2.0]])
+    model = KMeans(2, init=values[1:3], tol=0).fit(chunked(values, 2))
+    assert_array_equal(model.cluster_centers_, [[1e18], [1.5]])
+
+
+def test_a_score_takes_one_pass():
+    with Passes() as passes:
+        KMeans.from_centers(X[:3]).score(chunked(X))
+    assert passes.count == 1
+
+
 @pytest.mark.parametrize("effort", ["quick", "plain", "auto", "thorough"])
 def test_every_effort_finds_a_rare_far_cluster_in_sorted_data(effort):
     centers = 30 * np.eye(4)

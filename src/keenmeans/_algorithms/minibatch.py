@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._rows.base import Labelling, Labels, Totals
-from .._rows.checks import Floats, check_values
+from .._rows.checks import FLOAT32, Floats, check_values
 from .._rows.memory import MemoryRows
 from .lloyd import StopRule, lloyd
 from .parameters import BOOLEAN, NONE, RULES, either, real, whole
@@ -17,7 +17,7 @@ from .seeding import check_enough_rows, count_runs, starting_centers
 _RANDOM_RUNS = 3  # scikit-learn's n_init="auto" for random starts
 # Lloyd iterations on the sample. Up to 2% off the SSE of a stream, and `fit` needs fewer batches.
 _WARM_UP = 6
-_ROWS_PER_CLUSTER = 3
+_ROWS_PER_CLUSTER = 3  # in the sample at least, as in scikit-learn
 
 BATCH_RULES = RULES | {
     "batch_size": whole(1),
@@ -50,14 +50,28 @@ class Stream(NamedTuple):
 
     centers: Floats  # rounded to the output dtype
     totals: Totals  # never rounded, so that float32 centres go on learning
+    origin: Floats | None  # of the totals: see `Rows.origin`
     caution: Caution = Caution()
 
     @classmethod
-    def at(cls, centers: Floats, weights: Floats | None = None) -> "Stream":
+    def at(cls, centers: Floats, origin: Floats | None, weights: Floats | None = None) -> "Stream":
         """Centres that stand for these weights, or for nothing yet."""
         if weights is None:
-            return cls(centers, Totals(np.zeros(centers.shape), np.zeros(len(centers))))
-        return cls(centers, Totals(centers * weights[:, None], weights))
+            return cls(centers, Totals(np.zeros(centers.shape), np.zeros(len(centers))), origin)
+        offsets = centers if origin is None else centers - origin
+        return cls(centers, Totals(offsets * weights[:, None], weights), origin)
+
+    def suiting(self, batch: MemoryRows) -> "Stream":
+        """The stream without its origin in the columns where the batch does not lie near it."""
+        if self.origin is None:
+            return self
+        own = 0.0 if batch.origin is None or batch.dtype == FLOAT32 else batch.origin
+        dropped = np.where(np.abs(own - self.origin) < np.abs(own), 0.0, self.origin)
+        if not dropped.any():
+            return self
+        (sums, weights), kept = self.totals, self.origin - dropped
+        totals = Totals(sums + weights[:, None] * dropped, weights)
+        return self._replace(totals=totals, origin=kept if kept.any() else None)
 
     def following(self, centers: Floats) -> "Stream":
         """The stream after a user's edit. A centre that was only renumbered keeps its weight."""
@@ -66,7 +80,9 @@ class Stream(NamedTuple):
         weights = self.totals.weights
         known = dict(zip(map(bytes, self.centers), weights, strict=True))
         others = weights if len(centers) == len(weights) else np.zeros(len(centers))
-        return self.at(centers.copy(), np.array(list(map(known.get, map(bytes, centers), others))))
+        weights = np.array(list(map(known.get, map(bytes, centers), others)))
+        same_columns = centers.shape[1] == self.centers.shape[1]
+        return self.at(centers.copy(), self.origin if same_columns else None, weights)
 
 
 class BatchFit(NamedTuple):
@@ -79,12 +95,16 @@ class BatchFit(NamedTuple):
 
 def absorb(stream: Stream, batch: MemoryRows, options: BatchOptions) -> Stream:
     """One step on a batch that may be unlike the earlier ones."""
-    labels = batch.label(stream.centers, measured=bool(options.reassignment_ratio))
-    if options.reassignment_ratio:
-        *kept, labels, n_moved = relocate(batch, *stream)
-        stream = Stream(*kept)
-        if n_moved and options.verbose:
-            print(f"[MiniBatchKMeans] Reassigning {n_moved} cluster centers.")
+    stream = stream.suiting(batch)
+    batch.origin = stream.origin
+    if not options.reassignment_ratio:
+        return _update(stream, batch, batch.label(stream.centers))[0]
+    centers, seen, caution, labels, n_moved = relocate(
+        batch, stream.centers, stream.totals, stream.caution
+    )
+    if n_moved and options.verbose:
+        print(f"[MiniBatchKMeans] Reassigning {n_moved} cluster centers.")
+    stream = Stream(centers, seen, stream.origin, caution)
     return _update(stream, batch, labels)[0]
 
 
@@ -94,7 +114,7 @@ def _update(stream: Stream, batch: MemoryRows, labels: Labels) -> tuple[Stream, 
     for new, old in zip(totals, stream.totals, strict=True):
         new += old
     centers, shift, _ = batch.means(totals, stream.centers)
-    return Stream(centers, totals, stream.caution), shift
+    return Stream(centers, totals, stream.origin, stream.caution), shift
 
 
 def start(
@@ -123,7 +143,7 @@ def start(
     assert best is not None
     if isinstance(init, str):
         best = lloyd(sample, best, StopRule(_WARM_UP, 0)).centers
-    return Stream.at(best), sample
+    return Stream.at(best, rows.origin), sample
 
 
 def _init_size(options: BatchOptions) -> int:
@@ -151,7 +171,7 @@ def fit_batches(
     draws = _Draws(rows, random)
     size = min(options.batch_size, draws.n_rows)
     monitor = _Monitor(options, size, draws.n_rows, options.tol and options.tol * rows.variance())
-    stream = Stream.at(stream.centers, first_shares * sample.shape[0])
+    stream = Stream.at(stream.centers, rows.origin, first_shares * sample.shape[0])
     for step in range(1, monitor.n_steps + 1):
         # Later batches weigh more, since the early ones were labelled by worse centres.
         batch = draws.batch(size, weight=step)
@@ -171,7 +191,7 @@ def fit_batches(
         inertia = labelling.inertia
     # The batches may have missed a rare cluster that the sample saw.
     shares = np.maximum(first_shares, stream.totals.weights / stream.totals.weights.sum())
-    stream = Stream.at(centers, shares * (rows.total_weight() / shares.sum()))
+    stream = Stream.at(centers, rows.origin, shares * (rows.total_weight() / shares.sum()))
     return BatchFit(stream, labelling, inertia, step, ceil(step * size / draws.n_rows))
 
 
@@ -180,7 +200,7 @@ class _Draws:
 
     def __init__(self, rows: MemoryRows, random: np.random.RandomState) -> None:
         self._rows, self._random = rows, random
-        self.n_rows = rows.shape[0] if rows.weights is None else np.count_nonzero(rows.weights)
+        self.n_rows = rows.shape[0] if rows.weights is None else int(np.count_nonzero(rows.weights))
         self._running = None if rows.weights is None else np.cumsum(rows.weights)
 
     def batch(self, size: int, weight: float = 1.0) -> MemoryRows:

@@ -41,9 +41,10 @@ def relocate(
 ) -> tuple[Floats, Totals, Caution, Labels, int]:
     """New centres, totals without the batch, caution, the batch's labels, and how many moved."""
     labels = batch.label(centers, measured=True)
-    search = _Search(batch, centers, seen, labels)
-    if len(centers) == 1 or search.errors().max() <= max(caution):
+    worst = np.bincount(labels, batch.weighted(batch.distances())).max()
+    if len(centers) == 1 or worst <= max(caution):
         return centers, seen, Caution(caution.price, caution.alarm * _ALARM_DECAY), labels, 0
+    search = _Search(batch, centers, seen, labels)
     price, n_moved = caution.price, 0
     while n_moved < len(centers) and search.errors().any():
         site = search.best_site()
@@ -67,7 +68,7 @@ class _Search:
         self._copied = False
 
     def _by_cluster(self, values: Floats) -> Floats:
-        return np.bincount(self.labels, values, len(self.centers))
+        return np.asarray(np.bincount(self.labels, values, len(self.centers)), FLOAT64)
 
     def errors(self) -> Floats:
         """Each cluster's SSE in the batch."""
@@ -80,9 +81,9 @@ class _Search:
         """Around the costliest row, or amid the costliest cluster's rows, or half of them."""
         batch, costs = self._batch, self._weights * self._distances
         worst = self.labels == self.errors().argmax()
-        around = batch.distances_to(batch.take(costs.argmax(keepdims=True))) < self._distances
+        around = batch.distances_to(batch.take(costs.argmax(0, keepdims=True))) < self._distances
         # In many dimensions a single row is nearest to no other, but it still gives a direction.
-        pole = batch.take((costs * worst).argmax(keepdims=True))
+        pole = batch.take((costs * worst).argmax(0, keepdims=True))
         lead = batch.distances_to(pole) - self._distances
         half = worst & (lead <= np.median(lead[worst & (self._weights > 0)]))
         sites = [self._site(around), self._site(worst), self._site(self._site(half).won)]

@@ -144,7 +144,7 @@ class MiniBatchKMeans(CenterModel):
         if result_dtype(np.asarray(self.cluster_centers_).dtype) == FLOAT64:
             rows.dtype = FLOAT64  # a float32 batch does not cost the model its precision
         held = getattr(self, "_stream", None)
-        stream = held.following(centers) if held else Stream.at(centers.copy())
+        stream = held.following(centers) if held else Stream.at(centers.copy(), rows.origin)
         if stream is not held:
             check_values(centers, "cluster_centers_")
         return rows, stream
@@ -153,5 +153,5 @@ class MiniBatchKMeans(CenterModel):
         self._stream, self.n_steps_ = stream, n_steps
         if labelling:
             self.labels_, self.inertia_ = labelling.labels, labelling.inertia
-        else:
-            vars(self).pop("labels_", None)  # they were another call's
+        elif hasattr(self, "labels_"):
+            del self.labels_  # they were another call's

@@ -1,6 +1,6 @@
 """The rows of a Dask array. Each pass runs the in-memory rows on every chunk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 from .._kernels import thread_count
 from .base import Labelling, Labels, Outliers, Rows, Totals
-from .checks import Floats, Matrix, as_matrix, check_heaviest, check_spread, is_dask, is_sparse
+from .checks import (
+    FLOAT32,
+    Floats,
+    Matrix,
+    as_matrix,
+    check_heaviest,
+    check_spread,
+    is_dask,
+    is_sparse,
+)
 from .dask_graphs import Chunks
 from .dask_sampling import Survey, stack
 from .dask_trimming import Cut, find_cut
@@ -27,17 +36,16 @@ class _Assignment(NamedTuple):
     centers: Floats
     cut: Cut | None
 
-    def apply(self, rows: MemoryRows, first_row: int) -> Labels:
-        labels = rows.labelling(self.centers).labels
+    def apply(self, rows: MemoryRows, first_row: int) -> None:
+        rows.label(self.centers, measured=True)
         rows.leave_out(self.cut.marks(rows, first_row) if self.cut else None)
-        return labels
 
 
 class _Tally(NamedTuple):
-    sums: Floats
-    weights: Floats
-    sizes: NDArray[np.int64]  # rows under each label, trimmed or not
+    used: NDArray[np.bool_]  # whether any row has each label, trimmed or not
     inertia: float
+    sums: Any = 0  # these two are left out of a pass that only labels
+    weights: Any = 0
 
 
 class DaskRows(Rows):
@@ -61,17 +69,28 @@ class DaskRows(Rows):
     def _survey(self) -> Survey:
         return Survey(self._chunks)
 
+    @cached_property
+    def origin(self) -> Floats | None:  # type: ignore[override]
+        if self.dtype == FLOAT32 or self.spherical:
+            return None
+        # Unless the survey is paid for already, one chunk usually shows that there is none.
+        if self._weighted or "_survey" in vars(self) or self._chunks.first(_has_origin):
+            return self._survey.origin()
+        return None
+
     def restart(self) -> None:
         """Nothing to do: every pass sums afresh."""
 
     def assign(self, centers: Floats, trim: float = 0.0) -> Totals:
-        if centers is not self._asked[0] or trim != self._asked[1]:
-            allowance = trim and trim * self.total_weight() * (1 + 1e-12)
-            cut = find_cut(self._chunks, centers, allowance) if allowance else None
-            assignment = _Assignment(centers.copy(), cut)
-            self._tally = self._chunks.reduce(partial(_tally, assignment), _add)
-            self._assignment, self._asked = assignment, (centers, trim)
+        self._run(partial(_tally, self.origin), centers, trim)
         return Totals(self._tally.sums, self._tally.weights)
+
+    def _run(self, work: Callable[..., _Tally], centers: Floats, trim: float) -> None:
+        allowance = trim and trim * self.total_weight() * (1 + 1e-12)
+        cut = find_cut(self._chunks, centers, allowance) if allowance else None
+        assignment = _Assignment(centers.copy(), cut)
+        self._tally = self._chunks.reduce(partial(work, assignment), _add)
+        self._assignment, self._asked = assignment, (centers, trim)
 
     def inertia(self) -> float:
         return self._tally.inertia
@@ -81,11 +100,12 @@ class DaskRows(Rows):
         return self._chunks.reduce(work, partial(_farthest_of, count))
 
     def labelling(self, centers: Floats, trim: float = 0.0) -> Labelling:
-        self.assign(centers, trim)
+        if centers is not self._asked[0] or trim != self._asked[1]:
+            self._run(_outcome, centers, trim)
         trimmed = None
         if self._assignment.cut:
             trimmed = self._chunks.map(partial(_trimmed, *self._assignment), bool)
-        n_filled = int(np.count_nonzero(self._tally.sizes))
+        n_filled = int(np.count_nonzero(self._tally.used))
         return Labelling(self.predict(centers), self.inertia(), trimmed, n_filled)
 
     # These copy the centres, which the caller may change before computing the result.
@@ -116,9 +136,28 @@ class DaskRows(Rows):
         return self.sample(max(size, fewest), random)
 
 
-def _tally(assignment: _Assignment, rows: MemoryRows, first_row: int) -> _Tally:
-    sizes = np.bincount(assignment.apply(rows, first_row), minlength=len(assignment.centers))
-    return _Tally(*rows.totals(), sizes, rows.inertia())
+def _has_origin(rows: MemoryRows, first_row: int) -> bool:
+    return rows.origin is not None
+
+
+def _tally(
+    origin: Floats | None, assignment: _Assignment, rows: MemoryRows, first_row: int
+) -> _Tally:
+    rows.origin = origin
+    if rows.weights is not None or assignment.cut:
+        used, inertia, *_ = _outcome(assignment, rows, first_row)
+        return _Tally(used, inertia, *rows.totals())
+    assignment.apply(rows, first_row)
+    totals = rows.totals()  # every row counts, so the weights show the labels in use
+    return _Tally(totals.weights > 0, rows.inertia(), *totals)
+
+
+def _outcome(assignment: _Assignment, rows: MemoryRows, first_row: int) -> _Tally:
+    labels, inertia, *_ = rows.labelling(assignment.centers)
+    if assignment.cut:
+        assignment.apply(rows, first_row)
+        inertia = rows.inertia()
+    return _Tally(np.bincount(labels, minlength=len(assignment.centers)) > 0, inertia)
 
 
 def _add(parts: Sequence[_Tally]) -> _Tally:

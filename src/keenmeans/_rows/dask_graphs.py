@@ -6,13 +6,13 @@ Tasks keep no state, so a lost worker costs only the tasks it held.
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from math import isnan
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 import dask.array as da
 import dask.core
 import dask.local
-import dask.optimization
 import dask.threaded
 import numpy as np
 from dask.base import get_scheduler
@@ -70,11 +70,15 @@ class Chunks:
         self._filled = [index for index, size in enumerate(self._sizes) if size]
         self._weights = _as_weight_blocks(sample_weight, self._sizes)
         self._spherical, self._n_threads = spherical, n_threads
-        self._get: Any = get_scheduler(collections=[self.array])
+        self._get: Any = get_scheduler(cls=da.Array)
 
     def reduce(self, work: Callable[[MemoryRows, int], T], combine: Callable[..., T]) -> T:
         """One pass: `work` on each chunk that has rows, and `combine` on lists of results."""
         return self.reduce_each([work] * len(self._filled), combine)
+
+    def first(self, work: Callable[[MemoryRows, int], T]) -> T:
+        """`work` on the first chunk that has rows, without reading the others."""
+        return self.reduce_each([work] + [None] * (len(self._filled) - 1), itemgetter(0))
 
     def reduce_each(self, works: Sequence[Callable[..., T] | None], combine: Callable[..., T]) -> T:
         """As `reduce`, with its own work for each chunk. A chunk with None is not read."""
@@ -92,7 +96,7 @@ class Chunks:
             keys = [(f"keenmeans_merge-{token}", len(keys), at) for at in range(len(groups))]
             for key, group in zip(keys, groups, strict=True):
                 graph[key] = Task(key, _merge, combine, *map(TaskRef, group))
-        (result,) = self._get(dask.optimization.cull(graph, keys)[0], keys)
+        (result,) = self._get(_needed(graph, keys), keys)
         if isinstance(result, ValueError):
             raise result
         return result
@@ -143,8 +147,19 @@ def _name_of(work: Any) -> str:
     return f"keenmeans_{getattr(work, 'func', work).__name__.lstrip('_')}"
 
 
+def _needed(graph: Mapping[Any, Any], keys: Sequence[Any]) -> dict[Any, Any]:
+    """The tasks behind `keys`. Dask's `cull` fails on references to data that a cluster holds."""
+    found, waiting = {}, list(keys)
+    while waiting:
+        key = waiting.pop()
+        if key in graph and key not in found:
+            found[key] = graph[key]
+            waiting += dask.core.get_dependencies(graph, key)
+    return found
+
+
 def _inlined(graph: Mapping[Any, Any], key: Any) -> Any:
-    node = graph[key]
+    node = graph.get(key)  # a block that the cluster holds may be missing
     target = graph.get(getattr(node, "target", None), node)  # fusion leaves an alias behind
     return target if isinstance(target, Task) else TaskRef(key)
 
@@ -154,12 +169,14 @@ def _upload(array: da.Array, client: Any, futures: list[Any]) -> da.Array:
 
     It goes as tasks, which unlike scattered data survive the loss of a worker.
     """
-    graph = array.dask.cull(set(dask.core.flatten(array.__dask_keys__())))
+    graph = array.dask
+    # Only the keys are taken from the culled graph, since culling renames its layers.
+    used = set(graph.cull(set(dask.core.flatten(array.__dask_keys__()))))
     layers = dict(graph.layers)
     for name, layer in graph.layers.items():
         if not isinstance(layer, MaterializedLayer):
             continue
-        held = {key: value for key, value in layer.items() if isinstance(value, np.ndarray)}
+        held = {k: v for k, v in layer.items() if k in used and isinstance(v, np.ndarray)}
         if held:
             token = uuid4().hex
             tasks = {(f"keenmeans_input-{token}", i): v for i, v in enumerate(held.values())}

@@ -21,6 +21,7 @@ class _Moments(NamedTuple):
     weights: Floats
     means: Floats
     spreads: Floats  # weighted squared distance from the chunk's own mean
+    origins: Floats  # zero where the chunk needs none
 
 
 class Drawn(NamedTuple):
@@ -50,10 +51,18 @@ class Survey:
         self.heaviest = float(moments.heaviest.max())
         self.weight = float(moments.weights.sum())
         shares = moments.weights[:, None] / (self.weight or 1)
-        self._mean = (shares * moments.means).sum(axis=0, keepdims=True)
+        # Taken from one chunk's mean, so that a huge offset does not round the others away.
+        first = moments.means[np.argmax(moments.weights > 0)]
+        self._mean = first + (shares * (moments.means - first)).sum(axis=0, keepdims=True)
         offsets = ((moments.means - self._mean) ** 2).sum(axis=1)
         self._spreads = moments.spreads + moments.weights * offsets  # about the mean of all
         self.spread = float(self._spreads.sum())
+
+    def origin(self) -> Floats | None:
+        """That of the first chunk with weight, in the columns where the others lie near it too."""
+        origins = self._moments.origins[self._moments.weights > 0]
+        shared = (abs(origins - origins[0]) < abs(origins)).all(axis=0)
+        return np.where(shared, origins[0], 0.0) if shared.any() else None
 
     def draw(self, size: int, random: np.random.RandomState) -> Drawn:
         """The lightweight coreset of `MemoryRows.sample`, in one pass.
@@ -91,7 +100,8 @@ def _moments(rows: MemoryRows, first_row: int) -> _Moments:
         np.array([value])
         for value in (np.count_nonzero(weights), weights.max(), rows.total_weight(), spread)
     )
-    return _Moments(counts, heaviest, weight, mean, spreads)
+    origin = np.zeros(mean.shape) if rows.origin is None else rows.origin[None]
+    return _Moments(counts, heaviest, weight, mean, spreads, origin)
 
 
 def _present_rows(rows: MemoryRows, first_row: int) -> Drawn:

@@ -90,7 +90,7 @@ def _histogram(centers: Floats, span: _Range, rows: MemoryRows, first_row: int) 
 def _add(span: _Range, parts: Sequence[_Histogram]) -> _Histogram:
     lows, highs, counts, weights = map(np.concatenate, zip(*parts, strict=True))
     buckets = (lows - span.low) >> span.shift
-    totals = np.bincount(buckets, weights)
+    totals: Any = np.bincount(buckets, weights)
     filled = np.flatnonzero(totals)
 
     def gather(ufunc: Any, start: int, values: Keys) -> Keys:
