@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from keenmeans._tables.reading import grid, read_table
+from keenmeans._tables.reading import workbook as workbooks
 
 
 def workbook(**sheets):
@@ -74,6 +75,37 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_it_is_allocated(load):
     data = rewrite(workbook(data=[["a", "b"], [1, 2]]), b'r="B2"', b'r="XFD1048576"')
     with pytest.raises(ValueError, match="stray cells"):
         load(data)
+
+
+def with_shared_strings(strings, indices):
+    """A workbook of one column, whose cells refer to a list of strings as Excel's do."""
+    data = workbook(data=[["name"], *([index] for index in indices)])
+    changed = io.BytesIO(rewrite(data, b't="n"', b't="s"'))
+    with zipfile.ZipFile(changed, "a", zipfile.ZIP_DEFLATED) as archive:
+        items = "".join(f"<si><t>{string}</t></si>" for string in strings)
+        archive.writestr("xl/sharedStrings.xml", f"<sst>{items}</sst>")
+    return changed.getvalue()
+
+
+@pytest.mark.parametrize("scan_bytes", [100, workbooks.SCAN_BYTES])
+def test_a_shared_string_counts_once_for_each_cell_that_shows_it(load, monkeypatch, scan_bytes):
+    monkeypatch.setattr(grid, "MAX_EXPANDED_BYTES", 10**6)
+    monkeypatch.setattr(workbooks, "SCAN_BYTES", scan_bytes)
+    strings = ["short", "long" * 5000]
+    assert len(load(with_shared_strings(strings, [0] * 100 + [1])).frame) == 101
+    with pytest.raises(ValueError, match="expands to more than"):
+        load(with_shared_strings(strings, [0] + [1] * 100))
+
+
+def test_one_huge_shared_string_is_refused(load):
+    with pytest.raises(ValueError, match="a cell holds more than"):
+        load(with_shared_strings(["x" * (workbooks.MAX_STRING_BYTES + 1)], [0]))
+
+
+def test_a_workbook_that_lost_some_bytes_is_called_damaged(load):
+    data = workbook(data=[["a"], [1]])
+    with pytest.raises(ValueError, match="damaged workbook"):
+        load(data[:100] + data[150:])
 
 
 def test_workbook_cells_keep_their_types(load):

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from typing import IO
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from python_calamine import (
@@ -23,7 +23,13 @@ from keenmeans._tables.reading.wording import listing, one_line, quote
 MAX_SHEET_CELLS = 50_000_000
 # A cover or a page of notes has fewer rows of numbers than this.
 TABLE_ROWS = 20
+# Excel allows 32,767 characters in a cell; this leaves room for formatting each of them.
+MAX_STRING_BYTES = 2**23
 SCAN_BYTES = 2**22
+OVERLAP_BYTES = 1024
+ITEM = re.compile(rb"<(?:\w{1,32}:)?(?:c|si)[\s/>]")
+SHARED_STRING = re.compile(rb"<(?:\w{1,32}:)?si[\s/>]")
+SHARED_CELL = re.compile(rb"""t\s*=\s*["']s["'](?:[^<>]{0,256}>\s*<(?:\w{1,32}:)?v>(\d{1,10})<)?""")
 FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>/]*>""")
 
 
@@ -38,6 +44,8 @@ def read_workbook(data: bytes, sheet: str | int | None) -> Grid:
         rows = chosen.to_python(skip_empty_area=False)
     except PasswordError:
         raise ValueError("it is protected by a password; save a copy without one") from None
+    except UnicodeError:
+        raise ValueError("it is a damaged workbook (a part's name is not text)") from None
     except (ValueError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in calamine is not an Exception
@@ -63,27 +71,75 @@ def _as_text(cell: object) -> str:
 
 
 def _check_archive(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with _open_archive(data) as archive:
         parts = archive.infolist()
-        check_expanded_size(sum(part.file_size for part in parts))
+        size = sum(part.file_size for part in parts)
+        check_expanded_size(size)
         if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
             raise ValueError("it is an archive but not an .xlsx workbook; save it as .xlsx or CSV")
+        shared = [part for part in parts if part.filename.lower().endswith("sharedstrings.xml")]
+        lengths = _string_lengths(block for part in shared for block in _blocks(archive, part))
         # Reading each part to its end also catches one that is larger than it declares.
         for part in parts:
-            with archive.open(part) as stream:
-                _check_span(*_span(stream))
+            n_rows = n_columns = 0
+            for block in _blocks(archive, part):
+                last_row, last_column = _span(block)
+                n_rows, n_columns = max(n_rows, last_row), max(n_columns, last_column)
+                size += _copied_bytes(block, lengths)
+                _check_span(n_rows, n_columns)
+                check_expanded_size(size)
 
 
-def _span(stream: IO[bytes]) -> tuple[int, int]:
-    """The last row and column that hold a value in a sheet's XML."""
-    n_rows = n_columns = 0
-    overlap = b""
-    while block := stream.read(SCAN_BYTES):
-        if cells := FILLED_CELL.findall(overlap + block):
-            n_rows = max(n_rows, *map(int, {row for _, row in cells}))
-            n_columns = max(n_columns, *map(_column_number, {letters for letters, _ in cells}))
-        overlap = block[-256:]
-    return n_rows, n_columns
+def _open_archive(data: bytes) -> zipfile.ZipFile:
+    """Open a zip file, raising BadZipFile for the damage that zipfile lets through."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if any(part.header_offset < 0 for part in archive.infolist()):
+        raise zipfile.BadZipFile("its list of parts points outside the file")
+    return archive
+
+
+def _blocks(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
+    """A part's XML in pieces, each cut where a cell or a shared string starts if one is near."""
+    rest = b""
+    with archive.open(part) as stream:
+        while block := stream.read(SCAN_BYTES):
+            block = rest + block
+            start = ITEM.search(block, max(len(block) - OVERLAP_BYTES, 0))
+            cut = start.start() if start else max(len(block) - OVERLAP_BYTES, 0)
+            yield block[:cut]
+            rest = block[cut:]
+    yield rest
+
+
+def _string_lengths(blocks: Iterable[bytes]) -> np.ndarray:
+    """The bytes of XML in each shared string, and last the most in any."""
+    starts: list[np.ndarray] = []
+    position = 0
+    for block in blocks:
+        found = np.fromiter((match.start() for match in SHARED_STRING.finditer(block)), np.int64)
+        starts.append(position + found)
+        position += len(block)
+    lengths = np.diff(np.concatenate([*starts, [position]]))
+    longest = lengths.max(initial=0)
+    if longest > MAX_STRING_BYTES:
+        raise ValueError(f"a cell holds more than the limit of {MAX_STRING_BYTES // 2**20} MiB")
+    return np.append(lengths, longest)
+
+
+def _copied_bytes(block: bytes, lengths: np.ndarray) -> int:
+    """A string is stored once, but calamine copies it into every cell that refers to it."""
+    longest = len(lengths) - 1  # stands in where a reference cannot be made out
+    indices = [int(index) if index else longest for index in SHARED_CELL.findall(block)]
+    return int(lengths.take(np.array(indices, dtype=np.int64), mode="clip").sum())
+
+
+def _span(block: bytes) -> tuple[int, int]:
+    """The last row and column that hold a value in a piece of a sheet's XML."""
+    cells = FILLED_CELL.findall(block)
+    return (
+        max(map(int, {row for _, row in cells}), default=0),
+        max(map(_column_number, {letters for letters, _ in cells}), default=0),
+    )
 
 
 def _column_number(letters: bytes) -> int:
