@@ -76,6 +76,27 @@ def test_group_names_tell_repeated_names_apart(load, top):
     assert len(table.frame) == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("City", ["Graz", "Linz"] * 3),
+        ("Account", ["C1", "C2", "C3", "C4"]),
+        ("Name", ["Ann", "Bob", "Cy", "Di"]),
+    ],
+)
+def test_two_columns_can_have_a_group_name_each(load, name, cells):
+    body = "".join(f"{cell},{n * n + 7}\n" for n, cell in enumerate(cells))
+    table = load(f"Details,Values\n{name},Spend\n{body}")
+    assert list(table.frame) == [name, "Spend"]
+    assert table.frame[name].tolist() == cells
+
+
+def test_a_first_record_with_a_word_for_its_number_is_not_a_header(load):
+    table = load("name,spend\nAnn,pending\nBob,5\nCy,9\nDi,2\nEve,7\n")
+    assert list(table.frame) == ["name", "spend"]
+    assert len(table.frame) == 5
+
+
 def test_short_and_long_rows_keep_their_place(load):
     table = load(HEADER + TOP + "Eve,Graz,33\nFay,Linz,20,3,call back\n" + BOTTOM)
     assert table.frame["name"].tolist() == ["Ann", "Bob", "Eve", "Fay", "Cy", "Di"]

@@ -1,6 +1,7 @@
 """Find the row of column names, under any titles and above any units."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ TOP_ROWS = 120
 # This many full rows of data in a row are the table, not details above it.
 DATA_RUN = 3
 UNIT = re.compile(r"[(\[].*[)\]]|-|")
+HEADING = re.compile(r"(?<![a-z])(id|name|customer|client)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -43,6 +45,8 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
     if len(wide) == 1:
         column_kinds[:] = Kind.WORD
     found = _find_names(rows, kinds, column_kinds, wide, positions, usual)
+    if found is not None and _names_follow(rows[found + 1 :], kinds[found + 1 :], column_kinds):
+        found += 1
 
     top = int(wide[0]) if found is None else found
     for row, position in zip(rows[:top], positions, strict=False):
@@ -110,6 +114,41 @@ def _find_names(
     if best is None and is_label[wide[0], valued].any():
         return int(wide[0])
     return best
+
+
+def _names_follow(rows: list[list[str]], kinds: np.ndarray, column_kinds: np.ndarray) -> bool:
+    """Whether the first row is the lower half of a header, under as many group names.
+
+    "City, Spend" must be told from a record such as "Ann, pending", so each column of text has to
+    show that the cell is not one of its own.
+    """
+    valued, worded = is_value(column_kinds), column_kinds == Kind.WORD
+    if len(rows) <= DATA_RUN or not (valued.any() and worded.any()):
+        return False
+    if (kinds[0, valued | worded] != Kind.WORD).any() or any(
+        map(UNIT.fullmatch, filter(None, rows[0]))
+    ):
+        return False
+    return (
+        all(
+            _stands_out(rows[0][column], [row[column] for row in rows[1:] if row[column]])
+            for column in np.flatnonzero(worded)
+        )
+        and not (kinds[1:, valued] == Kind.WORD).any()
+    )
+
+
+def _stands_out(cell: str, below: list[str]) -> bool:
+    """Whether a cell is new among categories, a word among codes, or the only heading."""
+    counts = Counter(below)
+    if cell in counts:
+        return False
+    has_digit = [any(map(str.isdigit, text)) for text in (cell, *counts)]
+    return (
+        min(counts.values(), default=0) > 2
+        or (not has_digit[0] and all(has_digit[1:]))
+        or (bool(HEADING.search(cell)) and not any(map(HEADING.search, counts)))
+    )
 
 
 def _counts_up(row: list[str], kinds: np.ndarray) -> bool:
