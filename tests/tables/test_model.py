@@ -127,3 +127,9 @@ def test_a_scale_that_overflows_is_refused_without_warnings(tmp_path):
     (tmp_path / "m.json").write_text(tiny)
     with pytest.raises(ValueError, match="too far from the model's scale"):
         load_model(tmp_path / "m.json").predict(NEW_ROWS)
+
+
+def test_a_missing_column_with_an_endless_name_is_quoted_briefly(tmp_path):
+    (tmp_path / "m.json").write_text(VERSION_1.read_text().replace("Age", "x" * 5000))
+    with pytest.raises(ValueError, match=r"lacks 'x{1,60}\.\.\.', which"):
+        load_model(tmp_path / "m.json").predict(NEW_ROWS)

@@ -133,7 +133,7 @@ def with_columns(frame: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    quoted = [repr(name) for name in names]
+    quoted = [quote(name) for name in names]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
