@@ -122,3 +122,16 @@ def test_column_names_are_never_read_as_formulas(draw):
 def test_bad_input_is_refused_by_name(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("dpi", [72, 90, 100])
+def test_every_marker_shows_at_its_smallest(dpi):
+    rows, labels = make_blobs(4000, centers=len(plot.MARKERS), random_state=0)
+    ax = plot.scatter(rows, labels, ax=plt.figure(dpi=dpi).add_subplot())
+    canvas = ax.figure.canvas
+    canvas.draw()
+    for points in ax.collections:
+        before = np.array(canvas.buffer_rgba())
+        points.set_visible(False)
+        canvas.draw()
+        assert (before != np.array(canvas.buffer_rgba())).any(axis=2).sum() > 100

@@ -172,7 +172,8 @@ def scatter(
     for code in np.argsort(-clusters.sizes):  # Small clusters last, on top.
         color, marker = COLORS[code % len(COLORS)], MARKERS[code % len(MARKERS)]
         x, y = points[codes == code].T
-        ax.scatter(x, y, area, color=color, marker=marker, alpha=0.75, linewidths=0)
+        # Snapped to whole pixels, the arms of a small "P" have no width.
+        ax.scatter(x, y, area, color=color, marker=marker, alpha=0.75, linewidths=0, snap=False)
         badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color}
         name, style = clusters.names[code], clusters.text_style()
         ax.annotate(name, centers[code], ha="center", va="center", bbox=badge, **style)
