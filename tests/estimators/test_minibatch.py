@@ -210,6 +210,19 @@ def test_fit_stops_at_max_iter_or_for_the_reason_it_prints(make_groups, capsys):
     assert "Converged (small centers change)" in capsys.readouterr().out
 
 
+def test_a_parameter_changed_between_batches_is_checked():
+    model = MiniBatchKMeans(2).partial_fit(np.eye(3))
+    with pytest.raises(ValueError, match="reassignment_ratio"):
+        model.set_params(reassignment_ratio=-1).partial_fit(np.eye(3))
+
+
+def test_a_fit_of_little_data_ends_at_exact_means(make_grid):
+    X = make_grid(2, 1000, apart=20)[0]
+    model = MiniBatchKMeans(4, random_state=0).fit(X)
+    means = [X[model.labels_ == label].mean(axis=0) for label in range(4)]
+    assert_allclose(model.cluster_centers_, means)
+
+
 def test_a_dask_array_is_refused_with_advice():
     with pytest.raises(TypeError, match="Use KMeans"):
         MiniBatchKMeans(2).fit(da.ones((10, 2)))

@@ -93,7 +93,7 @@ def test_rows_are_sent_once_and_only_totals_come_back(client):
     model().fit(LAZY * 2, sample_weight=WEIGHTS)
     client.cluster.scheduler.remove_plugin("sizes")
     large = [(key, size) for key, size in sizes.results if size > 10_000]
-    assert all("keenmeans_input" in key for key, _ in large)
+    assert [(key, size) for key, size in large if "keenmeans_input" not in key] == []
     assert sum(size for _, size in large) == X.nbytes + WEIGHTS.nbytes
 
 

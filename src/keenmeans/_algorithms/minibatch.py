@@ -18,6 +18,8 @@ _RANDOM_RUNS = 3  # scikit-learn's n_init="auto" for random starts
 # Lloyd iterations on the sample. Up to 2% off the SSE of a stream, and `fit` needs fewer batches.
 _WARM_UP = 6
 _ROWS_PER_CLUSTER = 3  # in the sample at least, as in scikit-learn
+# Data that fits in so many batches ends with exact means: that pass costs less than the batches.
+_FEW_BATCHES = 10
 
 BATCH_RULES = RULES | {
     "batch_size": whole(1),
@@ -182,6 +184,8 @@ def fit_batches(
             break
 
     centers, labelling = stream.centers, None
+    if rows.shape[0] <= size * min(step, _FEW_BATCHES):
+        centers = rows.means(rows.totals_of(rows.label(centers), len(centers)), centers)[0]
     inertia = monitor.smoothed * rows.total_weight()
     if options.compute_labels:
         labelling = rows.labelling(centers)

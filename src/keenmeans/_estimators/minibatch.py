@@ -1,6 +1,6 @@
 """The MiniBatchKMeans estimator."""
 
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import Any, Self
 
 import numpy as np
@@ -61,6 +61,7 @@ class MiniBatchKMeans(CenterModel):
     """
 
     _stream: Stream
+    _options: BatchOptions | None = None  # of the last call, so known to be valid
 
     def __init__(
         self,
@@ -100,7 +101,7 @@ class MiniBatchKMeans(CenterModel):
         estimate = Labelling(None, found.inertia, None, options.n_clusters)
         check_outcome(rows, found.labelling or estimate, options.n_clusters)
         self._adopt(X, found.stream.centers.astype(rows.dtype))
-        self._keep(found.stream, found.labelling, found.n_steps)
+        self._keep(options, found.stream, found.labelling, found.n_steps)
         self.inertia_, self.n_iter_ = found.inertia, found.n_iter
         return self
 
@@ -124,12 +125,13 @@ class MiniBatchKMeans(CenterModel):
             self._n_features_out, self.n_features_in_ = centers.shape
         else:
             self._adopt(X, centers)
-        self._keep(stream, labelling, getattr(self, "n_steps_", 0) + 1)
+        self._keep(options, stream, labelling, getattr(self, "n_steps_", 0) + 1)
         return self
 
     def _checked_options(self, X: Any) -> BatchOptions:
         options = BatchOptions._make(_read_options(self))
-        check_parameters(type(self).__name__, options._asdict(), BATCH_RULES)
+        if self._options is None or not all(map(is_, options, self._options)):
+            check_parameters(type(self).__name__, options._asdict(), BATCH_RULES)
         if is_dask(X):
             raise TypeError(
                 f"{type(self).__name__} does not take a Dask array. Use KMeans, which fits one "
@@ -149,8 +151,10 @@ class MiniBatchKMeans(CenterModel):
             check_values(centers, "cluster_centers_")
         return rows, stream
 
-    def _keep(self, stream: Stream, labelling: Labelling | None, n_steps: int) -> None:
-        self._stream, self.n_steps_ = stream, n_steps
+    def _keep(
+        self, options: BatchOptions, stream: Stream, labelling: Labelling | None, n_steps: int
+    ) -> None:
+        self._options, self._stream, self.n_steps_ = options, stream, n_steps
         if labelling:
             self.labels_, self.inertia_ = labelling.labels, labelling.inertia
         elif hasattr(self, "labels_"):

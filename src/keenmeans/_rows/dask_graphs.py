@@ -159,9 +159,9 @@ def _needed(graph: Mapping[Any, Any], keys: Sequence[Any]) -> dict[Any, Any]:
 
 
 def _inlined(graph: Mapping[Any, Any], key: Any) -> Any:
-    node = graph.get(key)  # a block that the cluster holds may be missing
-    target = graph.get(getattr(node, "target", None), node)  # fusion leaves an alias behind
-    return target if isinstance(target, Task) else TaskRef(key)
+    key = getattr(graph.get(key), "target", key)  # fusion and uploads leave an alias behind
+    node = graph.get(key)  # missing if the cluster holds the block
+    return node if isinstance(node, Task) else TaskRef(key)
 
 
 def _upload(array: da.Array, client: Any, futures: list[Any]) -> da.Array:
