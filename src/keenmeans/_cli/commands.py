@@ -214,7 +214,8 @@ def quantize(
         progress("Writing")
         write_files({target: lambda draft: result.image.save(draft, "PNG")}, [image], force=force)
     width, height = result.image.size
-    used, before, after = len(result.image.getcolors()), image.stat().st_size, target.stat().st_size
+    used = sum(n_pixels > 0 for n_pixels in result.image.histogram())
+    before, after = image.stat().st_size, target.stat().st_size
     lossless = math.isinf(result.psnr)
     if json:
         facts = {"width": width, "height": height, "colors": used}
