@@ -110,7 +110,8 @@ class Chunks:
             # The scheduler that will run this is not known yet, so assume it fills the cores.
             job = self._job(work, index, self._n_threads or 1)
             layer[key] = Task(key, job.run, TaskRef((self.array.name, index, 0))) if size else empty
-        graph = HighLevelGraph.from_collections(name, layer, [self.array])
+        source: Any = self.array  # Dask's own annotations refuse an array here
+        graph = HighLevelGraph.from_collections(name, layer, [source])
         return da.Array(graph, name, (self._sizes, *((size,) for size in width)), meta=empty)
 
     def _job(self, work: Callable[[MemoryRows, int], Any], index: int, n_threads: int) -> Job:
