@@ -23,8 +23,7 @@ class _Spread(NamedTuple):
 def _spread(X: Any, labels: Any, sample_weight: Any) -> _Spread:
     rows = open_in_memory(X, sample_weight)
     partition = as_partition(labels, rows.shape[0], rows.weights)
-    sums, weights = rows.totals_of(partition.labels, len(partition.weights))
-    means = sums / np.where(weights > 0, weights, 1)[:, None]
+    means, _ = rows.means_of(partition.labels, len(partition.weights))
     distances = rows.distances_to(means, partition.labels)
     if np.abs(means).max() < SMALLEST:
         check_spread(rows.source)
@@ -45,7 +44,8 @@ def calinski_harabasz_score(X: Any, labels: Any, *, sample_weight: Any = None) -
             f"number of clusters ({n_clusters}). Scale them up."
         )
     within = rows.total(distances)
-    offsets = means - np.average(means, axis=0, weights=weights)
+    offsets = rows.offsets(means)
+    offsets = offsets - np.average(offsets, axis=0, weights=weights)
     between = (weights * (offsets**2).sum(axis=1)).sum()
     return float(between / within * (total - n_clusters) / (n_clusters - 1)) if within else 1.0
 
@@ -58,9 +58,9 @@ def davies_bouldin_score(X: Any, labels: Any, *, sample_weight: Any = None) -> f
     rows, partition, means, distances = _spread(X, labels, sample_weight)
     np.sqrt(distances, out=distances)
     column = DenseRows(Matrix(distances[:, None], FLOAT64), rows.weights, False, rows.n_threads)
-    sums, weights = column.totals_of(partition.labels, len(means))
+    radii, weights = column.means_of(partition.labels, len(means))
     filled = weights > 0
-    radii, means = sums[filled, 0] / weights[filled], means[filled]
+    radii, means = radii[filled, 0], means[filled]
     step = max(1, _PAIRS_AT_ONCE // len(means))
     worst = []
     for start in range(0, len(means), step):
