@@ -60,7 +60,7 @@ def starting_centers(
 
 def _random_rows(rows: MemoryRows, count: int, random: np.random.RandomState) -> Indices:
     weights = rows.all_weights()
-    size = min(count, np.count_nonzero(weights))
+    size = min(count, int(np.count_nonzero(weights)))
     chosen = random.choice(len(weights), size, replace=False, p=weights / weights.sum())
     return np.resize(chosen, count).astype(np.intp)
 

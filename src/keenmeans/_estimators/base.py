@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import (
     BaseEstimator,
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._algorithms.parameters import check_parameters
 from .._rows.base import Rows
-from .._rows.checks import LARGEST, Floats, check_values
+from .._rows.checks import FLOAT64, LARGEST, Floats, check_values, for_kernels
 from .._rows.opening import open_rows
 
 
@@ -60,7 +59,7 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)
         rows = open_rows(X, sample_weight, self.metric == "cosine", self.n_threads)
-        centers = np.require(self.cluster_centers_, np.float64, "CA")
+        centers = for_kernels(self.cluster_centers_, FLOAT64)
         if centers.ndim != 2 or not centers.size:
             raise ValueError(f"cluster_centers_ must be a matrix, not of shape {centers.shape}.")
         if rows.shape[1] != centers.shape[1]:

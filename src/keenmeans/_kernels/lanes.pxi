@@ -41,13 +41,13 @@ cdef inline Py_ssize_t list_lanes(
 
 
 cdef inline void transpose(vf* block) noexcept nogil:
-    """Transpose LANES vectors by log2(LANES) perfect shuffles."""
+    """Transpose LANES vectors by log2(LANES) rounds of shuffles."""
     cdef vf mixed[MOST_LANES]
-    cdef Py_ssize_t _stage, i
-    for _stage in range(first_bit(LANES)):
+    cdef Py_ssize_t stage, i
+    for stage in range(first_bit(LANES)):
         for i in range(LANES // 2):
-            mixed[2 * i] = zip_low(block[i], block[i + LANES // 2])
-            mixed[2 * i + 1] = zip_high(block[i], block[i + LANES // 2])
+            mixed[2 * i] = zip_low(block[i], block[i + LANES // 2], stage)
+            mixed[2 * i + 1] = zip_high(block[i], block[i + LANES // 2], stage)
         for i in range(LANES):
             block[i] = mixed[i]
 

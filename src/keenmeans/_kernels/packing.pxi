@@ -48,10 +48,15 @@ cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:
 
 
 cdef inline vf framed(
-    const Frame* frame, const char* row, int item, double scale, Py_ssize_t at, bint quick
+    const Frame* frame,
+    const char* row,
+    int item,
+    double scale,
+    Py_ssize_t at,
+    Py_ssize_t left,
+    bint quick,
 ) noexcept nogil:
-    """Columns at, at + 1, ... of a row, centred, rescaled and rounded once to float32."""
-    cdef Py_ssize_t left = frame.n_columns - at
+    """Up to `left` columns from `at` on, centred, rescaled and rounded once to float32."""
     cdef vd low, high = splat_double(0)
     cdef vf values
     if quick:
@@ -69,6 +74,28 @@ cdef inline vf framed(
     return narrow(low, high)
 
 
+cdef inline void load_block(
+    const Frame* frame,
+    const char** starts,
+    const double* scales,
+    Py_ssize_t at,
+    Py_ssize_t left,
+    vf* columns,
+    int item,
+    bint quick,
+) noexcept nogil:
+    cdef vf block[MOST_LANES]
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        prefetch(starts[LANES + lane] + at * item)
+        if item * LANES > 64:
+            prefetch(starts[LANES + lane] + at * item + 64)
+        block[lane] = framed(frame, starts[lane], item, scales[lane], at, left, quick)
+    transpose(block)
+    for lane in range(LANES):
+        columns[at + lane] = block[lane]
+
+
 cdef inline void load_columns_as(
     const Frame* shared,
     const Table* table,
@@ -78,7 +105,6 @@ cdef inline void load_columns_as(
     bint quick,
 ) noexcept nogil:
     cdef Frame frame = shared[0]
-    cdef vf block[MOST_LANES]
     cdef const char* starts[2 * MOST_LANES]
     cdef double scales[MOST_LANES]
     cdef Py_ssize_t lane, at = 0
@@ -86,16 +112,11 @@ cdef inline void load_columns_as(
         starts[lane] = dense_row(table, rows[lane])
     for lane in range(LANES):
         scales[lane] = 1 if quick else scale_of(table, rows[lane])
-    while at < frame.n_columns:
-        for lane in range(LANES):
-            prefetch(starts[LANES + lane] + at * item)
-            if item == 8:
-                prefetch(starts[LANES + lane] + at * 8 + 4 * LANES)
-            block[lane] = framed(&frame, starts[lane], item, scales[lane], at, quick)
-        transpose(block)
-        for lane in range(LANES):
-            columns[at + lane] = block[lane]
+    while at + LANES <= frame.n_columns:
+        load_block(&frame, starts, scales, at, LANES, columns, item, quick)
         at += LANES
+    if at < frame.n_columns:
+        load_block(&frame, starts, scales, at, frame.n_columns - at, columns, item, quick)
 
 
 cdef void load_columns(

@@ -17,6 +17,7 @@
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
 #define OP static CYTHON_INLINE
+#define KNOWN(fact) (__builtin_constant_p(fact) && (fact))
 
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t vi __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -69,8 +70,8 @@ OP vd widen(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
 OP vf load_bytes(const uint8_t *p, int64_t n) { return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(first_lanes(n), p))); }
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_maskz_loadu_epi8(first_lanes(n > 8 ? 8 : n), p))); }
 OP vf narrow(vd a, vd b) { return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1); }
-OP vf zip_low(vf a, vf b) { return _mm512_permutex2var_ps(a, (__m512i)(vi){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, b); }
-OP vf zip_high(vf a, vf b) { return _mm512_permutex2var_ps(a, (__m512i)(vi){8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31}, b); }
+OP vf zip_low(vf a, vf b, int stage) { return _mm512_permutex2var_ps(a, (__m512i)(vi){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, b); }
+OP vf zip_high(vf a, vf b, int stage) { return _mm512_permutex2var_ps(a, (__m512i)(vi){8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31}, b); }
 OP float lowest(vf a) { return _mm512_reduce_min_ps(a); }
 OP double fold2(__m128d a) { return a[0] + a[1]; }
 OP double fold4(__m256d a) { return fold2(_mm256_castpd256_pd128(a) + _mm256_extractf128_pd(a, 1)); }
@@ -95,15 +96,16 @@ OP vf fused(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 OP vd fused_double(vd a, vd b, vd c) { return _mm256_fmadd_pd(a, b, c); }
 OP vi to_int(vf a) { return (vi)_mm256_cvtps_epi32(a); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)_mm256_madd_epi16((__m256i)a, (__m256i)b)); }
-OP vf load_some(const float *p, int64_t n) { return _mm256_maskload_ps(p, first_lanes(n)); }
+OP vf load_some(const float *p, int64_t n) { return KNOWN(n >= 8) ? _mm256_loadu_ps(p) : _mm256_maskload_ps(p, first_lanes(n)); }
 OP vd load_some_doubles(const double *p, int64_t n) { return (vd)load_some((const float *)p, 2 * n); }
-OP vd widen_some(const float *p, int64_t n) { return _mm256_cvtps_pd(_mm_maskload_ps(p, _mm256_castsi256_si128(first_lanes(n)))); }
+OP vd widen_some(const float *p, int64_t n) { return _mm256_cvtps_pd(KNOWN(n >= 4) ? _mm_loadu_ps(p) : _mm_maskload_ps(p, _mm256_castsi256_si128(first_lanes(n)))); }
 OP vd widen(const float *p) { return _mm256_cvtps_pd(_mm_loadu_ps(p)); }
-OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float((vi)_mm256_cvtepu8_epi32(_mm_set_epi32(0, 0, n > 4 ? four_bytes(p + 4, n - 4) : 0, four_bytes(p, n)))); }
+OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float((vi)_mm256_cvtepu8_epi32(n > 7 ? _mm_loadl_epi64((const __m128i *)p) : _mm_set_epi32(0, 0, n > 4 ? four_bytes(p + 4, n - 4) : 0, four_bytes(p, n)))); }
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(four_bytes(p, n)))); }
 OP vf narrow(vd a, vd b) { return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a)); }
-OP vf zip_low(vf a, vf b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20); }
-OP vf zip_high(vf a, vf b) { return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31); }
+/* After whole halves have been swapped once, the cheaper shuffles within halves do. */
+OP vf zip_low(vf a, vf b, int stage) { return stage ? _mm256_unpacklo_ps(a, b) : _mm256_permute2f128_ps(a, b, 0x20); }
+OP vf zip_high(vf a, vf b, int stage) { return stage ? _mm256_unpackhi_ps(a, b) : _mm256_permute2f128_ps(a, b, 0x31); }
 OP vf halve(vf a) { return lower(a, _mm256_permute2f128_ps(a, a, 1)); }
 OP vf quarter(vf a) { return lower(a, _mm256_permute_ps(a, 0x4e)); }
 OP float lowest(vf a) { return lower(quarter(halve(a)), _mm256_permute_ps(quarter(halve(a)), 0xb1))[0]; }
@@ -130,9 +132,9 @@ OP vf root(vf a) { return _mm_sqrt_ps(a); }
 OP vd root_double(vd a) { return _mm_sqrt_pd(a); }
 OP vi to_int(vf a) { return (vi)_mm_cvtps_epi32(a); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)_mm_madd_epi16((__m128i)a, (__m128i)b)); }
-OP vf zip_low(vf a, vf b) { return _mm_unpacklo_ps(a, b); }
-OP vf zip_high(vf a, vf b) { return _mm_unpackhi_ps(a, b); }
-OP float lowest(vf a) { return lower(lower(a, zip_high(a, a)), splat(a[1] < a[3] ? a[1] : a[3]))[0]; }
+OP vf zip_low(vf a, vf b, int stage) { return _mm_unpacklo_ps(a, b); }
+OP vf zip_high(vf a, vf b, int stage) { return _mm_unpackhi_ps(a, b); }
+OP float lowest(vf a) { return lower(lower(a, zip_high(a, a, 0)), splat(a[1] < a[3] ? a[1] : a[3]))[0]; }
 #else
 OP unsigned bits(vm m) { return vaddvq_s32((int32x4_t)(m & (vi){1, 2, 4, 8})); }
 OP vf lower(vf a, vf b) { return pick(a < b, a, b); }
@@ -142,8 +144,8 @@ OP vd root_double(vd a) { return (vd)vsqrtq_f64((float64x2_t)a); }
 OP vi to_int(vf a) { return (vi)vcvtnq_s32_f32((float32x4_t)a); }
 OP int32x4_t multiply_pairs(int16x8_t a, int16x8_t b) { return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)multiply_pairs((int16x8_t)a, (int16x8_t)b)); }
-OP vf zip_low(vf a, vf b) { return (vf)vzip1q_f32((float32x4_t)a, (float32x4_t)b); }
-OP vf zip_high(vf a, vf b) { return (vf)vzip2q_f32((float32x4_t)a, (float32x4_t)b); }
+OP vf zip_low(vf a, vf b, int stage) { return (vf)vzip1q_f32((float32x4_t)a, (float32x4_t)b); }
+OP vf zip_high(vf a, vf b, int stage) { return (vf)vzip2q_f32((float32x4_t)a, (float32x4_t)b); }
 OP float lowest(vf a) { return vminvq_f32((float32x4_t)a); }
 #endif
 #endif

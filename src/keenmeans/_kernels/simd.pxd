@@ -51,7 +51,7 @@ cdef extern from "simd.h" nogil:
     vi dot_shorts(vi total, vi, vi)
     vi dot_bytes(vi total, vi unsigned_bytes, vi signed_bytes)
 
-    vf zip_low(vf, vf)
-    vf zip_high(vf, vf)
+    vf zip_low(vf, vf, int)
+    vf zip_high(vf, vf, int)
     float lowest(vf)
     double fold(vd)  # adds the upper half to the lower until one lane is left

@@ -55,9 +55,13 @@ def as_matrix(X: Any, name: str = "X") -> Matrix:
     storage = FLOAT32 if X.dtype.itemsize <= 2 else dtype  # float32 holds these exactly
     if X.dtype in (np.uint8, np.bool_):
         storage = np.dtype(np.uint8)
-    if not (X.dtype == storage and X.flags.c_contiguous and X.flags.aligned):
-        X = np.array(X, storage, order="C")
-    return Matrix(np.asarray(X), dtype)
+    return Matrix(for_kernels(X, storage), dtype)
+
+
+def for_kernels(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A C-ordered, aligned ndarray; no copy if it is one already."""
+    array = np.asarray(values, dtype, order="C")
+    return array if array.flags.aligned else array.copy()
 
 
 def _convert(X: Any, name: str) -> Any:
@@ -148,7 +152,7 @@ def as_weights(
         raise ValueError(f"Sample weights must be 1D array or scalar, got shape {given.shape}.")
     if given.ndim and len(given) != n_rows:
         raise ValueError(f"sample_weight.shape == {given.shape}, expected {(n_rows,)}!")
-    weights = np.require(given if given.ndim else np.full(n_rows, given), FLOAT64, "CA")
+    weights = for_kernels(given if given.ndim else np.full(n_rows, given), FLOAT64)
     heaviest = weights.max()
     if not (weights.min() >= 0 and heaviest <= LARGEST):
         row = int(((weights >= 0) & (weights <= LARGEST)).argmin())
@@ -172,7 +176,7 @@ def check_heaviest(weight: float) -> None:
 def as_random_state(seed: Any) -> np.random.RandomState:
     """scikit-learn's `check_random_state`."""
     if seed is None or seed is np.random:
-        return np.random.mtrand._rand  # type: ignore[attr-defined]
+        return np.random.mtrand._rand
     if isinstance(seed, Integral):
         return np.random.RandomState(int(seed))
     if isinstance(seed, np.random.RandomState):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._kernels import kernels
 from .base import Labels
-from .checks import Floats
+from .checks import Floats, for_kernels
 from .memory import MemoryRows
 
 
@@ -17,7 +17,7 @@ class SparseRows(MemoryRows):
     def _describe(self) -> "kernels.Data":
         X = self.source
         return kernels.Data(
-            np.require(X.data, None, "CA"),
+            for_kernels(X.data, X.dtype),
             self.shape,
             self.n_threads,
             self.weights,
