@@ -10,6 +10,9 @@ cdef enum:
     GROUP_PANELS = 8  # screened before their open questions are decided, so prefetches can land
 
 
+cdef float ROUGH_ROOT_ERROR = 2.0 ** -11
+
+
 cdef struct Question:
     Py_ssize_t slot
     int32_t center
@@ -105,6 +108,8 @@ cdef class DenseLabeller(Labeller):
             self.benches[thread].n_screened = self.benches[thread].n_decided = 0
         self.dispatch(n_blocks, self.rows.n_panels * self.panel_cycles())
         self.rows.finish_pass()
+        if self.distances and self.rows.order:
+            measure_rows(self.data, self.centers, self.row_labels, self.distances)
         if self.bounded:
             self.previous = centers
         for thread in range(self.n_threads):
@@ -134,7 +139,7 @@ cdef class DenseLabeller(Labeller):
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Bench* bench = &self.benches[thread]
-        cdef Py_ssize_t block, stop, slot, row, block_rows = self.block_panels * LANES
+        cdef Py_ssize_t block, stop, row, block_rows = self.block_panels * LANES
         while first < last:
             stop = min(first + self.group_blocks, last)
             bench.group_start = first * block_rows
@@ -142,11 +147,10 @@ cdef class DenseLabeller(Labeller):
                 self.label_block(block, bench, thread)
             if bench.n_questions:
                 self.decide(bench)
-            if self.distances:
-                for slot in range(bench.group_start, min(stop * block_rows, self.table.n_rows)):
-                    row = self.rows.row_at(slot)
+            if self.distances and not self.rows.order:  # while the rows are in the cache
+                for row in range(bench.group_start, min(stop * block_rows, self.table.n_rows)):
                     self.distances[row] = distance(
-                        self.table, row, &self.centers, self.slot_labels[slot]
+                        self.table, row, &self.centers, self.row_labels[row]
                     )
             first = stop
 
@@ -237,7 +241,7 @@ cdef class DenseLabeller(Labeller):
         if self.bounded:
             lower_gaps(
                 bench, listed, count, pick_int(sure, ranking.index, splat_int(-1)),
-                allow.square, 1 - r, reach, index % self.block_panels == 0,
+                allow.square, (1 - r) * (1 - ROUGH_ROOT_ERROR), reach, index % self.block_panels == 0,
             )
         if bits(sure) != all_lanes():
             self.ask(
@@ -365,8 +369,8 @@ cdef inline void lower_gaps(
     cdef const vf* scores = bench.scores
     cdef vf* least = bench.least_gaps
     cdef Py_ssize_t i
-    cdef vf gap
+    cdef vf gap, floor = splat(2.0 ** -120)  # its root is far below TINY
     for i in range(count):
-        gap = screened_distance(scores[i], square) * splat(shrink) - reach
+        gap = fused(rough_root(higher(scores[i] + square, floor)), splat(shrink), -reach)
         gap = pick(same(own, splat_int(listed[i])), splat(INFINITY), gap)
         least[i] = gap if first else lower(least[i], gap)

@@ -206,15 +206,18 @@ cdef class OwnDistances(Job):
             )
 
 
+cdef int measure_rows(Data data, Points centers, const int32_t* labels, double* out) except -1:
+    cdef OwnDistances job = OwnDistances()
+    job.n_threads, job.table, job.centers = data.n_threads, &data.table, centers
+    job.labels, job.out = labels, out
+    return job.dispatch(data.table.n_rows, data.table.n_rows * data.row_cycles)
+
+
 def own_distances(Data data, Centers centers, const int32_t[::1] labels=None):
     """The reference distance from each row to the centre it is labelled with, or the first."""
-    cdef OwnDistances job = OwnDistances()
     result = empty(data.table.n_rows)
     cdef double[::1] out = result
-    job.n_threads, job.table, job.centers = data.n_threads, &data.table, centers.points
-    job.labels = &labels[0] if labels is not None else NULL
-    job.out = &out[0]
-    job.dispatch(data.table.n_rows, data.table.n_rows * data.row_cycles)
+    measure_rows(data, centers.points, &labels[0] if labels is not None else NULL, &out[0])
     return result
 
 

@@ -57,6 +57,7 @@ OP vf pick(vm m, vf a, vf b) { return _mm512_mask_blend_ps(m, b, a); }
 OP vf lower(vf a, vf b) { return _mm512_min_ps(a, b); }
 OP vf higher(vf a, vf b) { return _mm512_max_ps(a, b); }
 OP vf root(vf a) { return _mm512_sqrt_ps(a); }
+OP vf rough_root(vf a) { return a * _mm512_rsqrt14_ps(a); }
 OP vd root_double(vd a) { return _mm512_sqrt_pd(a); }
 OP vf fused(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
 OP vd fused_double(vd a, vd b, vd c) { return _mm512_fmadd_pd(a, b, c); }
@@ -91,6 +92,7 @@ OP vf pick(vm m, vf a, vf b) { return _mm256_blendv_ps(b, a, (vf)m); }
 OP vf lower(vf a, vf b) { return _mm256_min_ps(a, b); }
 OP vf higher(vf a, vf b) { return _mm256_max_ps(a, b); }
 OP vf root(vf a) { return _mm256_sqrt_ps(a); }
+OP vf rough_root(vf a) { return a * _mm256_rsqrt_ps(a); }
 OP vd root_double(vd a) { return _mm256_sqrt_pd(a); }
 OP vf fused(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 OP vd fused_double(vd a, vd b, vd c) { return _mm256_fmadd_pd(a, b, c); }
@@ -124,6 +126,7 @@ OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float(splat_int(four_b
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return (vd){p[0], n > 1 ? p[1] : 0}; }
 OP vf narrow(vd a, vd b) { return (vf){(float)a[0], (float)a[1], (float)b[0], (float)b[1]}; }
 OP double fold(vd a) { return a[0] + a[1]; }
+#define rough_root root
 #if defined(__SSE2__)
 OP unsigned bits(vm m) { return _mm_movemask_ps((vf)m); }
 OP vf lower(vf a, vf b) { return _mm_min_ps(a, b); }

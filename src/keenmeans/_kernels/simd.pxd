@@ -44,6 +44,7 @@ cdef extern from "simd.h" nogil:
     vf higher(vf, vf)
     vf absolute(vf)
     vf root(vf)
+    vf rough_root(vf)  # of a finite, normal number; within 1.6 * 2 ** -12 of it
     vd root_double(vd)
     vi shift_left(vi, int)
     vf fused(vf a, vf b, vf c)  # a * b + c, rounded once or twice by instruction set

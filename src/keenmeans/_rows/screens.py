@@ -24,10 +24,13 @@ _UNSCREENED_ROWS = 6
 _PROBE_ROWS = 192
 _BOUNDED_WORK = K_("BW", 2e5)
 _BOUNDED_PANEL = K_("BP", 60)
-_BLOCK_WORK = K_("BLK", 400)
+_BLOCK_WORK = K_("BLK", 1600)
 _FIRST_SORT = K_("FS", 2)
 _SORT_SPACING = K_("SS", 3)
-_PATIENCE = K_("PAT", 1)
+_PATIENCE = K_("PAT", 3)
+_FIRST_PATIENCE = K_("FP", .5)
+_PRUNED_PANEL, _PRUNED_SHARE = 40, 0.25
+_LONGEST_BLOCK = 1e8
 _BAD8 = K_("BAD8", 1)
 TRACE = K_("TRACE", 0)
 
@@ -92,15 +95,15 @@ class Screens:
                 self._repack(encoding)
         assert self._packed is not None
         n_words = ceil(self._d / self._packed.encoding)
-        panel_cost = k * (2.5 + n_words / 2) + 6 * n_words
+        panel_cost = 45 + k * (2.5 + 0.66 * n_words) + 3 * n_words
         block_panels = 0
         if panel_cost * self._n / _LANES > _BOUNDED_WORK and panel_cost > _BOUNDED_PANEL:
             # Bounds may take what the promise on memory leaves after the packed rows.
             spare = 0.6 * self._values.nbytes + self._n * (32 - 4 * n_words) + 512 * k
             needed = 4 * (k + _LANES) * self._n / _LANES
             block_panels = ceil(max(needed / max(spare, self._n), _BLOCK_WORK / panel_cost))
-            sort_cost = _LANES * (20 + self._d * self._values.itemsize / 6)
-            self._schedule = _Schedule(panel_cost, 4 * k, sort_cost, self._packed.is_sorted)
+            sort_cost = _LANES * (85 + 0.3 * self._d * self._values.itemsize)
+            self._schedule = _Schedule(panel_cost, panel_cost + 3 * k, sort_cost, self._packed.is_sorted)
         self._labeller = kernels.DenseLabeller(self._packed, k, block_panels)
 
     def _repack(self, encoding: int) -> None:
@@ -129,28 +132,27 @@ class Screens:
 
 
 class _Schedule:
-    """Sorts when the passes since the last sort have cost what another sort would."""
+    """Sorts the rows once the time that a sort would have saved outweighs its cost."""
 
-    def __init__(self, screen_cost: float, gap_cost: float, sort_cost: float, is_sorted: bool):
-        self._screen_cost, self._gap_cost, self._sort_cost = screen_cost, gap_cost, sort_cost
+    def __init__(self, plain_pass: float, bounded_pass: float, sort: float, is_sorted: bool):
+        """The costs are per panel, with every centre screened."""
+        self._plain_pass, self._bounded_pass, self._sort = plain_pass, bounded_pass, sort
         self._is_sorted = is_sorted
-        self._passes = 0
-        self._next_sort = _FIRST_SORT
-        self._spent = 0.0
+        self._passes = self._next_sort = 0
+        self._missed = 0.0
 
     def prepare(self, labeller: "kernels.DenseLabeller") -> None:
         self._passes += 1
-        full = self._screen_cost + self._gap_cost
-        last = labeller.screened_share * (full if labeller.bounded else self._screen_cost)
-        self._spent += last
-        if self._passes >= self._next_sort and self._spent > _PATIENCE * (
-            self._sort_cost + full - last
-        ):
-            if TRACE:
-                import time; t = time.perf_counter()
+        if not self._is_sorted:
+            pruned_pass = _PRUNED_PANEL + _PRUNED_SHARE * self._bounded_pass
+            self._missed += self._plain_pass - pruned_pass
+            due = _FIRST_PATIENCE * (self._sort + self._bounded_pass - self._plain_pass)
+        else:
+            self._missed += labeller.screened_share * self._bounded_pass
+            due = _PATIENCE * (self._sort + self._bounded_pass)
+        if self._passes >= max(self._next_sort, _FIRST_SORT) and self._missed > due:
+            if TRACE: print("sort 0")
             labeller.sort_rows()
-            if TRACE:
-                print(f"sort {1e3*(time.perf_counter()-t):.3f}")
-            self._is_sorted, self._spent = True, 0.0
+            self._is_sorted, self._missed = True, 0.0
             self._next_sort = _SORT_SPACING * self._passes
         labeller.bounded = self._is_sorted
