@@ -31,7 +31,6 @@ cdef struct Bench:
     Py_ssize_t n_screened
     Py_ssize_t n_decided
     Question questions[QUEUE_SIZE]
-    char padding[64]
 
 
 @cython.final
@@ -39,7 +38,7 @@ cdef class DenseLabeller(Labeller):
     cdef PackedRows rows
     cdef PackedCenters packed
     cdef Centers previous
-    cdef Bench* benches
+    cdef Scratch benches
     cdef const int32_t* everyone
     cdef int32_t* slot_labels
     cdef float* leads  # per slot, roughly how much farther the runner-up is; for sorting
@@ -69,20 +68,23 @@ cdef class DenseLabeller(Labeller):
 
     cdef int set_up_benches(self) except -1:
         cdef Py_ssize_t slots = round_up(self.n_clusters + 2 * MOST_LANES, MOST_LANES)
+        cdef Py_ssize_t header = round_up(sizeof(Bench), 64)
         cdef Py_ssize_t size = 2 * slots * (sizeof(vf) + 4)
         size += 8 * self.group_blocks * self.block_panels * MOST_LANES
-        cdef char* memory = <char*>self.reserve(self.n_threads * size)
         cdef Bench* bench
         cdef int thread
-        self.benches = <Bench*>self.reserve(self.n_threads * sizeof(Bench))
+        self.benches = self.reserve_each(self.n_threads, header + size)
         for thread in range(self.n_threads):
-            bench = &self.benches[thread]
-            bench.scores = <vf*>(memory + thread * size)
+            bench = self.bench(thread)
+            bench.scores = <vf*>(<char*>bench + header)
             bench.least_gaps = bench.scores + slots
             bench.active = <int32_t*>(bench.least_gaps + slots)
             bench.doubtful = bench.active + slots
             bench.held = <double*>(bench.doubtful + slots)
         return 0
+
+    cdef inline Bench* bench(self, int thread) noexcept nogil:
+        return <Bench*>block_of(self.benches, thread)
 
     def sort_rows(self):
         """Regroup the rows by their last labels. Other labellers of these rows become invalid."""
@@ -104,8 +106,8 @@ cdef class DenseLabeller(Labeller):
         self.previous = None
         self.packed.load(self.centers.values)
         for thread in range(self.n_threads):
-            self.benches[thread].n_questions = 0
-            self.benches[thread].n_screened = self.benches[thread].n_decided = 0
+            self.bench(thread).n_questions = 0
+            self.bench(thread).n_screened = self.bench(thread).n_decided = 0
         self.dispatch(n_blocks, self.rows.n_panels * self.panel_cycles())
         self.rows.finish_pass()
         if self.distances and self.rows.order:
@@ -113,8 +115,8 @@ cdef class DenseLabeller(Labeller):
         if self.bounded:
             self.previous = centers
         for thread in range(self.n_threads):
-            screened += self.benches[thread].n_screened
-            decided += self.benches[thread].n_decided
+            screened += self.bench(thread).n_screened
+            decided += self.bench(thread).n_decided
         self.screened_share = screened / (self.rows.n_panels * self.n_clusters)
         self.decided_per_row = decided / self.table.n_rows
         return 0
@@ -138,7 +140,7 @@ cdef class DenseLabeller(Labeller):
             self.shifts[j] = <float>(shift * self.rows.frame.unit * (1 + ROOT_ROUNDING) + TINY)
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef Bench* bench = &self.benches[thread]
+        cdef Bench* bench = self.bench(thread)
         cdef Py_ssize_t block, stop, row, block_rows = self.block_panels * LANES
         while first < last:
             stop = min(first + self.group_blocks, last)
@@ -289,15 +291,10 @@ cdef class DenseLabeller(Labeller):
         """Queue the centres that could still beat `best`, judged by each one's own error."""
         cdef vf limit = reach / splat(1 - self.packed.relative_error)
         cdef vf best_error = splat(0), best_length = splat(0), floor, span
-        cdef Py_ssize_t i, at, lane, n_doubtful = 0, start = index * LANES
+        cdef Py_ssize_t i, at, lane, n_doubtful, start = index * LANES
         cdef unsigned rivals, opened = 0
         cdef const Record* record
-        limit *= limit
-        for i in range(count):
-            rivals = bits(less(limit, bench.scores[i] + square))
-            rivals |= bits(same(best, splat_int(listed[i])))
-            bench.doubtful[n_doubtful] = i
-            n_doubtful += rivals != all_lanes()
+        n_doubtful = list_doubtful(bench, listed, count, best, square, limit * limit)
         for lane in range(LANES):
             record = self.packed.record(self.slot_labels[start + lane])
             (<float*>&best_error)[lane] = record.error
@@ -355,11 +352,33 @@ cdef class DenseLabeller(Labeller):
         bench.n_questions = 0
 
 
+cdef inline Py_ssize_t list_doubtful(
+    Bench* bench, const int32_t* listed, Py_ssize_t count, vi best, vf square, vf limit
+) noexcept nogil:
+    """List the positions of the centres that some lane, not their own, has within `limit`."""
+    cdef const vf* scores = bench.scores
+    cdef int32_t* doubtful = bench.doubtful
+    cdef Py_ssize_t four, i, found = 0
+    cdef unsigned clear
+    cdef vf least
+    for four in range(ceil_div(count, 4)):
+        i = 4 * four
+        if count > 64 and i + 4 <= count:  # in a shorter list, too few fours are clear
+            least = lower(lower(scores[i], scores[i + 1]), lower(scores[i + 2], scores[i + 3]))
+            if bits(less(limit, least + square)) == all_lanes():
+                continue
+        for i in range(4 * four, min(4 * four + 4, count)):
+            clear = bits(less(limit, scores[i] + square)) | bits(same(best, splat_int(listed[i])))
+            doubtful[found] = i
+            found += clear != all_lanes()
+    return found
+
+
 cdef inline void lower_gaps(
     Bench* bench,
     const int32_t* listed,
     Py_ssize_t count,
-    vi own,
+    vi owners,
     vf square,
     float shrink,
     vf reach,
@@ -372,5 +391,5 @@ cdef inline void lower_gaps(
     cdef vf gap, floor = splat(2.0 ** -120)  # its root is far below TINY
     for i in range(count):
         gap = fused(rough_root(higher(scores[i] + square, floor)), splat(shrink), -reach)
-        gap = pick(same(own, splat_int(listed[i])), splat(INFINITY), gap)
+        gap = pick(same(owners, splat_int(listed[i])), splat(INFINITY), gap)
         least[i] = gap if first else lower(least[i], gap)

@@ -8,7 +8,20 @@ cdef double MEMBER_CYCLES = 2e3  # and of each thread in it
 cdef double PIECE_CYCLES = 2e5  # a thread takes about this much work at a time
 cdef double SLICE_CYCLES = 4e7  # per thread between signal checks: safe if 30 times too low
 
+# Bytes between the threads' blocks. Prefetchers reach into a closer one, which halves the speed.
+cdef Py_ssize_t THREAD_GAP = 1024
+
 cdef object empty = np.empty
+
+
+cdef struct Scratch:
+    # A private block for each thread.
+    char* memory
+    Py_ssize_t stride
+
+
+cdef inline void* block_of(Scratch scratch, int thread) noexcept nogil:
+    return scratch.memory + thread * scratch.stride
 
 
 cdef class Buffers:
@@ -28,6 +41,10 @@ cdef class Buffers:
 
     cdef void* reserve_zeros(self, Py_ssize_t size) except NULL:
         return memset(self.reserve(size), 0, size)
+
+    cdef Scratch reserve_each(self, int n_threads, Py_ssize_t size) except *:
+        cdef Py_ssize_t stride = round_up(size, 64) + THREAD_GAP
+        return Scratch(<char*>self.reserve(n_threads * stride), stride)
 
 
 cdef class Job(Buffers):

@@ -19,10 +19,12 @@ cdef enum:
     SCALE = 2
     PANEL_HEADER = 3
 
+cdef enum:
+    EACH_BYTE = 0x01010101
+
 cdef float TINY = 2.0 ** -50  # smaller points may be lost to underflow; every error includes it
 cdef float ROW_LIMIT = 2.0 ** 45  # longer rows are left to the reference distance
 cdef float CENTER_LIMIT = 2.0 ** 50  # longer centres are replaced by a point half this far out
-cdef int32_t SIGN_BITS = -0x7f7f7f80  # of four bytes
 
 
 cdef struct Frame:
@@ -39,6 +41,8 @@ cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:
     cdef double* origin = <double*>owner.reserve_zeros(16 * padded)
     cdef double unit = unit_for(find_origin(table, origin, origin + padded))
     cdef Frame frame = Frame(encoding, d, ceil_div(d, encoding), origin, NULL, unit)
+    if encoding == INT8:  # the screen takes two words at a time
+        frame.n_words = round_up(frame.n_words, 2)
     if table.item < 8 and not table.scales and 1e-30 < unit < 1e30:
         frame.single_origin = <float*>(origin + padded)
         for at in range(padded):
@@ -154,13 +158,41 @@ cdef inline vf measure_columns(const vf* columns, Py_ssize_t d, vf* peak) noexce
     return root(square)
 
 
-cdef inline void quantize(
-    const Frame* frame, const vf* columns, vf extent, Encoding encoding, vf* panel
+cdef inline int32_t byte_bias() noexcept nogil:
+    """Added to a row's bytes, as the instructions take one side unsigned."""
+    return 64 if BYTE_SUMS_SATURATE else 128
+
+
+cdef inline vf byte_extent(
+    const Frame* frame, const vf* columns, vf peak, bint of_centers
 ) noexcept nogil:
-    """Round to integers: the peak maps to 127, or the length to 32000 so that dots fit int32."""
-    cdef vf inverse = splat(127 if encoding == INT8 else 32000) / higher(extent, splat(TINY))
+    """The magnitude that maps to 127.
+
+    Where four products share 16 bits, rows get 7 bits, and a centre's four magnitudes may add up
+    to 254, or 256 after rounding: 127 * 256 < 2^15.
+    """
+    cdef const vf* eight
+    cdef Py_ssize_t pair, i
+    if not of_centers:
+        return peak * splat(127.0 / (byte_bias() - 1))
+    for pair in range(frame.n_words // 2 if BYTE_SUMS_SATURATE else 0):
+        for i in range(2):
+            eight = columns + 8 * pair + 2 * i
+            peak = higher(peak, splat(0.5) * (
+                absolute(eight[0]) + absolute(eight[1]) + absolute(eight[4]) + absolute(eight[5])
+            ))
+    return peak
+
+
+cdef inline void quantize(
+    const Frame* frame, const vf* columns, vf extent, Encoding encoding, bint biased, vf* panel
+) noexcept nogil:
+    """Round to integers: `extent` maps to 127, or to 32000 so that dots fit int32."""
+    cdef float levels = 127 if encoding == INT8 else 32000
+    cdef vf inverse = splat(levels) / higher(extent, splat(TINY))
     cdef vf scaled, gap, word_lost, lost = splat(0), scale = splat(1) / inverse
-    cdef vi whole, word, square = splat_int(0), excess = splat_int(0)
+    cdef vi whole, word, square = splat_int(0)
+    cdef uint32_t bias = <uint32_t>byte_bias() * EACH_BYTE
     cdef int width = 32 // encoding
     cdef Py_ssize_t at, part
     for at in range(frame.n_words):
@@ -173,16 +205,16 @@ cdef inline void quantize(
             word |= shift_left(whole & splat_int((1 << width) - 1), part * width)
         if encoding == INT8:
             lost += word_lost
-            excess = dot_bytes(excess, splat_int(SIGN_BITS), word)
-            word ^= splat_int(SIGN_BITS)  # stored + 128: the instruction takes one side unsigned
-            square = dot_bytes(square, word, word ^ splat_int(SIGN_BITS))
+            square = dot_bytes(square, absolute_bytes(word), absolute_bytes(word))
+            if biased:
+                word = (word ^ splat_int(bias)) & splat_int(2 * bias - EACH_BYTE)
         else:
             square = dot_shorts(square, word, word)
         panel[PANEL_HEADER + at] = float_bits(word)
     if encoding == INT16:
-        lost = splat(0.25 * frame.n_columns)
+        lost = splat(<float>0.25 * <float>frame.n_columns)
     panel[SCALE] = scale
-    panel[LENGTH] = scale * root(to_float(square - excess))
+    panel[LENGTH] = scale * root(to_float(square))
     panel[ERROR] = fused(scale * root(lost), splat(1.01), panel[LENGTH] * splat(2.0 ** -20))
 
 
@@ -190,11 +222,12 @@ cdef unsigned pack_panel(
     const Frame* frame,
     const Table* table,
     const Py_ssize_t* rows,
-    float limit,
+    bint of_centers,
     vf* columns,
     vf* panel,
 ) noexcept nogil:
-    """Encode LANES rows. Return the lanes that were not finite or not shorter than `limit`."""
+    """Encode LANES points. Return the lanes that were too long, or not finite."""
+    cdef float limit = CENTER_LIMIT if of_centers else ROW_LIMIT
     cdef vf peak
     cdef Py_ssize_t at
     load_columns(frame, table, rows, columns)
@@ -209,9 +242,10 @@ cdef unsigned pack_panel(
             panel[PANEL_HEADER + at] = columns[at]
         panel[SCALE], panel[LENGTH], panel[ERROR] = splat(1), length, length * splat(2.0 ** -23)
     elif HAS_BYTE_DOT and frame.encoding == INT8:
-        quantize(frame, columns, peak, INT8, panel)
+        peak = byte_extent(frame, columns, peak, of_centers)
+        quantize(frame, columns, peak, INT8, not of_centers, panel)
     else:
-        quantize(frame, columns, length, INT16, panel)
+        quantize(frame, columns, length, INT16, False, panel)
     return ~bits(tame) & all_lanes()
 
 
@@ -225,9 +259,9 @@ cdef class PackedRows(Buffers):
 
     cdef Data data
     cdef Frame frame
-    cdef Py_ssize_t n_panels, panel_size, scratch_size
+    cdef Py_ssize_t n_panels, panel_size
     cdef vf* panels
-    cdef vf* scratch
+    cdef Scratch scratch  # a panel, then a vector for each column
     cdef Py_ssize_t* order
     cdef bint filled
 
@@ -236,8 +270,9 @@ cdef class PackedRows(Buffers):
         self.frame = make_frame(&data.table, encoding, self)
         self.n_panels = ceil_div(data.table.n_rows, LANES)
         self.panel_size = PANEL_HEADER + self.frame.n_words
-        self.scratch_size = round_up(data.table.n_columns, LANES) + self.panel_size
-        self.scratch = <vf*>self.reserve(data.n_threads * self.scratch_size * sizeof(vf))
+        self.scratch = self.reserve_each(
+            data.n_threads, (self.panel_size + round_up(data.table.n_columns, LANES)) * sizeof(vf)
+        )
         if keep:
             self.panels = <vf*>self.reserve(self.n_panels * self.panel_size * sizeof(vf))
 
@@ -263,14 +298,14 @@ cdef class PackedRows(Buffers):
         return self.pack(index, thread)
 
     cdef const vf* pack(self, Py_ssize_t index, int thread) noexcept nogil:
-        cdef vf* scratch = self.scratch + thread * self.scratch_size
+        cdef vf* scratch = <vf*>block_of(self.scratch, thread)
         cdef vf* panel = self.panels + index * self.panel_size if self.panels else scratch
         cdef Py_ssize_t rows[2 * MOST_LANES]
         cdef Py_ssize_t lane
         for lane in range(2 * LANES):
             rows[lane] = self.row_at(index * LANES + lane)
         cdef unsigned wild = pack_panel(
-            &self.frame, &self.data.table, rows, ROW_LIMIT, scratch + self.panel_size, panel
+            &self.frame, &self.data.table, rows, False, scratch + self.panel_size, panel
         )
         panel[ERROR] += splat(8 * TINY)  # the centres' share too
         while wild:
@@ -287,7 +322,7 @@ cdef struct Record:
     # One packed centre; its words follow.
     float factor  # -2 * scale
     float square  # |c'|^2, lowered by DOT_ROUNDING
-    int32_t offset  # undoes the 128 added to a row's bytes
+    int32_t offset  # undoes the bias of a row's bytes
     float error
     float length
 
@@ -329,15 +364,14 @@ cdef class PackedCenters(Job):
         return 0
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef vf* panel = self.rows.scratch + thread * self.rows.scratch_size
+        cdef vf* panel = <vf*>block_of(self.rows.scratch, thread)
         cdef Py_ssize_t rows[2 * MOST_LANES]
         cdef Py_ssize_t index, lane
         for index in range(first, last):
             for lane in range(2 * LANES):
                 rows[lane] = min(index * LANES + lane, self.count - 1)
             pack_panel(
-                &self.rows.frame, &self.table, rows, CENTER_LIMIT,
-                panel + self.rows.panel_size, panel,
+                &self.rows.frame, &self.table, rows, True, panel + self.rows.panel_size, panel
             )
             self.write_records(panel, index * LANES, min(LANES, self.count - index * LANES))
 
@@ -348,8 +382,7 @@ cdef class PackedCenters(Job):
         cdef Record* record
         if HAS_BYTE_DOT and self.rows.frame.encoding == INT8:
             for at in range(n_words):
-                words[at] ^= splat_int(SIGN_BITS)
-                excess = dot_bytes(excess, splat_int(SIGN_BITS), words[at])
+                excess = dot_bytes(excess, splat_int(<uint32_t>byte_bias() * EACH_BYTE), words[at])
         for lane in range(count):
             record = self.record(first + lane)
             record.factor = -2 * (<float*>&panel[SCALE])[lane]

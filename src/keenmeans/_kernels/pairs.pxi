@@ -57,21 +57,19 @@ cdef class Pairs(Job):
     cdef Table* table
     cdef bint wide
     cdef Py_ssize_t width  # points in a panel
-    cdef double* converted
+    cdef Scratch converted
 
     cdef int set_up(self, Data data, bint wide) except -1:
         self.table, self.n_threads, self.wide = &data.table, data.n_threads, wide
         self.width = DOUBLE_LANES if wide else LANES
-        self.converted = <double*>self.reserve(
-            8 * self.n_threads * (MOST_TILE_ROWS * self.table.n_columns + 8)
-        )
+        self.converted = self.reserve_each(self.n_threads, 8 * tile_rows() * self.table.n_columns)
         return 0
 
     cdef double cycles(self, double n_rows, Py_ssize_t n_points) noexcept:
         return n_rows * ceil_div(n_points, self.width) * (10 + 0.6 * self.table.n_columns)
 
     cdef inline double* row_buffer(self, int thread) noexcept nogil:
-        return self.converted + thread * (MOST_TILE_ROWS * self.table.n_columns + 8)
+        return <double*>block_of(self.converted, thread)
 
     cdef void put_in_lane(self, const double* point, vf* panels, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t at, d = self.table.n_columns, lane = index % self.width
@@ -160,12 +158,12 @@ cdef class ClusterDistances(Pairs):
     cdef const double[::1] cluster_weights
     cdef double[::1] own, other
     cdef double* running  # each target's sum over the cluster under way
-    cdef vf* panels
+    cdef Scratch panels
     cdef Py_ssize_t block, start, stop
     cdef bint squared
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef vf* panels = self.panels + thread * self.block // self.width * self.table.n_columns
+        cdef vf* panels = <vf*>block_of(self.panels, thread)
         cdef Py_ssize_t task, i, count
         for task in range(first, last):
             count = min(self.block, self.targets.shape[0] - task * self.block)
@@ -238,7 +236,7 @@ def cluster_distances(Data data, labels, order, cluster_weights, targets, bint w
     job.block = min(TARGET_BYTES // (d * (8 if wide else 4)), ceil_div(m, 4 * data.n_threads), 512)
     job.block = round_up(max(job.block, 1), 2 * job.width)
     job.running = <double*>job.reserve_zeros(8 * round_up(m, job.block))
-    job.panels = <vf*>job.reserve(data.n_threads * job.block // job.width * d * sizeof(vf))
+    job.panels = job.reserve_each(data.n_threads, job.block // job.width * d * sizeof(vf))
     # Runs are cut by shape alone, since a cut changes the order of a sum.
     cdef Py_ssize_t run = max(256, (1 << 22) // (d + 16))
     for start in range(0, n, run):

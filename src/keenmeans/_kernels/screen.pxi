@@ -64,24 +64,27 @@ cdef inline void screen_tile(
     cdef const Record* tile[WIDEST_TILE]
     cdef vf squares[WIDEST_TILE]
     cdef vi dots[WIDEST_TILE]
-    cdef vf word, gap, score
-    cdef vi other
-    cdef Py_ssize_t at, i
+    cdef const vi* words = <const vi*>(panel + PANEL_HEADER)
+    cdef const int32_t* others
+    cdef vf gap, score
+    cdef Py_ssize_t at = 0, i
     for i in range(width):
         tile[i] = <const Record*>(records + listed[i] * (sizeof(Record) + 4 * n_words))
         squares[i] = splat(0)
         dots[i] = splat_int(tile[i].offset if encoding == INT8 else 0)
-    for at in range(n_words):
-        word = panel[PANEL_HEADER + at]
+    while at < n_words:
         for i in range(width):
-            other = splat_int((<const int32_t*>(tile[i] + 1))[at])
+            others = <const int32_t*>(tile[i] + 1) + at
             if encoding == FLOAT32:
-                gap = word - float_bits(other)
+                gap = float_bits(words[at]) - float_bits(splat_int(others[0]))
                 squares[i] = fused(gap, gap, squares[i])
             elif encoding == INT16:
-                dots[i] = dot_shorts(dots[i], int_bits(word), other)
+                dots[i] = dot_shorts(dots[i], words[at], splat_int(others[0]))
             else:
-                dots[i] = dot_bytes(dots[i], int_bits(word), other)
+                dots[i] = dot_more_bytes(
+                    dots[i], words[at], splat_int(others[0]), words[at + 1], splat_int(others[1])
+                )
+        at += 2 if encoding == INT8 else 1
     for i in range(width):
         score = squares[i]
         if encoding != FLOAT32:

@@ -192,16 +192,14 @@ cdef class DenseSeeder(Seeder):
     cdef PackedRows rows
     cdef PackedCenters packed
     cdef const int32_t* everyone
-    cdef vf* scratch
-    cdef Py_ssize_t scratch_size
+    cdef Scratch scratch
     cdef double weight_unit
 
     def __init__(self, PackedRows rows, Py_ssize_t n_trials):
         Seeder.__init__(self, rows.data, n_trials)
         self.rows, self.packed = rows, PackedCenters(rows, n_trials)
         self.everyone = list_all(self, n_trials)
-        self.scratch_size = round_up(3 * n_trials + WIDEST_TILE, 4)
-        self.scratch = <vf*>self.reserve(self.n_threads * self.scratch_size * sizeof(vf))
+        self.scratch = self.reserve_each(self.n_threads, (3 * n_trials + WIDEST_TILE) * sizeof(vf))
         cdef double heaviest = 0
         cdef Py_ssize_t row
         if self.table.weights:
@@ -231,7 +229,7 @@ cdef class DenseSeeder(Seeder):
 
     cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
         cdef Py_ssize_t n_trials = self.n_trials, trial, index
-        cdef vf* least = self.scratch + thread * self.scratch_size
+        cdef vf* least = <vf*>block_of(self.scratch, thread)
         cdef vf* most = least + n_trials
         cdef Py_ssize_t first = chunk * CHUNK_ROWS // LANES
         cdef bint seen = False

@@ -11,7 +11,8 @@
 #define LANES 4
 #endif
 #define DOUBLE_LANES (LANES / 2)
-#define HAS_BYTE_DOT (LANES == 16)
+#define HAS_BYTE_DOT (LANES >= 8)
+#define BYTE_SUMS_SATURATE (LANES == 8)
 
 /* Tile shapes reach the micro-kernels as constant arguments, which only inlining folds. */
 #undef CYTHON_INLINE
@@ -64,6 +65,8 @@ OP vd fused_double(vd a, vd b, vd c) { return _mm512_fmadd_pd(a, b, c); }
 OP vi to_int(vf a) { return (vi)_mm512_cvtps_epi32(a); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)_mm512_dpwssd_epi32((__m512i)s, (__m512i)a, (__m512i)b); }
 OP vi dot_bytes(vi s, vi a, vi b) { return (vi)_mm512_dpbusd_epi32((__m512i)s, (__m512i)a, (__m512i)b); }
+OP vi dot_more_bytes(vi s, vi a, vi b, vi c, vi d) { return dot_bytes(dot_bytes(s, a, b), c, d); }
+OP vi absolute_bytes(vi a) { return (vi)_mm512_abs_epi8((__m512i)a); }
 OP vf load_some(const float *p, int64_t n) { return _mm512_maskz_loadu_ps(first_lanes(n), p); }
 OP vd load_some_doubles(const double *p, int64_t n) { return _mm512_maskz_loadu_pd(first_lanes(n), p); }
 OP vd widen_some(const float *p, int64_t n) { return _mm512_cvtps_pd(_mm256_maskz_loadu_ps(first_lanes(n), p)); }
@@ -81,7 +84,6 @@ OP double fold(vd a) { return fold4(_mm512_castpd512_pd256(a) + _mm512_extractf6
 typedef vi vm;
 OP vm less(vf a, vf b) { return a < b; }
 OP vm same(vi a, vi b) { return a == b; }
-OP vi dot_bytes(vi s, vi a, vi b) { __builtin_trap(); }
 OP uint32_t four_bytes(const uint8_t *p, int64_t n) { return n > 3 ? *(const unaligned_word *)p : p[0] | (n > 1 ? p[1] << 8 : 0) | (n > 2 ? p[2] << 16 : 0); }
 #endif
 
@@ -98,6 +100,10 @@ OP vf fused(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 OP vd fused_double(vd a, vd b, vd c) { return _mm256_fmadd_pd(a, b, c); }
 OP vi to_int(vf a) { return (vi)_mm256_cvtps_epi32(a); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)_mm256_madd_epi16((__m256i)a, (__m256i)b)); }
+OP __m256i byte_pairs(vi a, vi b) { return _mm256_maddubs_epi16((__m256i)a, (__m256i)b); }
+OP vi dot_bytes(vi s, vi a, vi b) { return dot_shorts(s, (vi)byte_pairs(a, b), splat_int(0x10001)); }
+OP vi dot_more_bytes(vi s, vi a, vi b, vi c, vi d) { return dot_shorts(s, (vi)_mm256_add_epi16(byte_pairs(a, b), byte_pairs(c, d)), splat_int(0x10001)); }
+OP vi absolute_bytes(vi a) { return (vi)_mm256_abs_epi8((__m256i)a); }
 OP vf load_some(const float *p, int64_t n) { return KNOWN(n >= 8) ? _mm256_loadu_ps(p) : _mm256_maskload_ps(p, first_lanes(n)); }
 OP vd load_some_doubles(const double *p, int64_t n) { return (vd)load_some((const float *)p, 2 * n); }
 OP vd widen_some(const float *p, int64_t n) { return _mm256_cvtps_pd(KNOWN(n >= 4) ? _mm_loadu_ps(p) : _mm_maskload_ps(p, _mm256_castsi256_si128(first_lanes(n)))); }
@@ -127,6 +133,9 @@ OP vd widen_bytes(const uint8_t *p, int64_t n) { return (vd){p[0], n > 1 ? p[1] 
 OP vf narrow(vd a, vd b) { return (vf){(float)a[0], (float)a[1], (float)b[0], (float)b[1]}; }
 OP double fold(vd a) { return a[0] + a[1]; }
 #define rough_root root
+#define dot_bytes(...) (__builtin_trap(), splat_int(0))
+#define dot_more_bytes dot_bytes
+#define absolute_bytes dot_bytes
 #if defined(__SSE2__)
 OP unsigned bits(vm m) { return _mm_movemask_ps((vf)m); }
 OP vf lower(vf a, vf b) { return _mm_min_ps(a, b); }

@@ -6,6 +6,7 @@ cdef extern from "simd.h" nogil:
     const Py_ssize_t LANES
     const Py_ssize_t DOUBLE_LANES
     const bint HAS_BYTE_DOT
+    const bint BYTE_SUMS_SATURATE  # products of bytes 0-1, and of bytes 2-3, are summed in 16 bits
 
     ctypedef float vf
     ctypedef int vi
@@ -51,6 +52,8 @@ cdef extern from "simd.h" nogil:
     vd fused_double(vd a, vd b, vd c)
     vi dot_shorts(vi total, vi, vi)
     vi dot_bytes(vi total, vi unsigned_bytes, vi signed_bytes)
+    vi dot_more_bytes(vi total, vi, vi, vi, vi)  # two such pairs at once
+    vi absolute_bytes(vi)
 
     vf zip_low(vf, vf, int)
     vf zip_high(vf, vf, int)

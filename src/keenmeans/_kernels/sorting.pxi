@@ -31,9 +31,8 @@ cdef class Sorter(Job):
     cdef Py_ssize_t* order
     cdef int32_t* labels
     cdef const float* leads
-    cdef Entry* entries
-    cdef Py_ssize_t* label_counts
-    cdef Py_ssize_t n_rows, n_segments, n_clusters, longest
+    cdef Scratch entries, label_counts
+    cdef Py_ssize_t n_rows, n_segments, n_clusters
     cdef bint in_row_order
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
@@ -42,8 +41,8 @@ cdef class Sorter(Job):
             self.sort(
                 self.n_rows * segment // self.n_segments,
                 self.n_rows * (segment + 1) // self.n_segments,
-                self.entries + thread * self.longest,
-                self.label_counts + thread * (self.n_clusters + 8),
+                <Entry*>block_of(self.entries, thread),
+                <Py_ssize_t*>block_of(self.label_counts, thread),
             )
 
     cdef void sort(
@@ -85,10 +84,7 @@ cdef int sort_slots(
     job.n_rows, job.n_clusters, job.n_threads = n, n_clusters, rows.data.n_threads
     job.n_segments = max(1, n // max(SHORTEST_SEGMENT, SEGMENT_ROWS_PER_CLUSTER * n_clusters))
     job.n_threads = min(job.n_threads, job.n_segments)
-    job.longest = ceil_div(n, job.n_segments)
-    job.entries = <Entry*>job.reserve(job.n_threads * job.longest * sizeof(Entry))
-    job.label_counts = <Py_ssize_t*>job.reserve(
-        job.n_threads * (n_clusters + 8) * sizeof(Py_ssize_t)
-    )
+    job.entries = job.reserve_each(job.n_threads, ceil_div(n, job.n_segments) * sizeof(Entry))
+    job.label_counts = job.reserve_each(job.n_threads, n_clusters * sizeof(Py_ssize_t))
     rows.filled = False
     return job.dispatch(job.n_segments, 15.0 * n)

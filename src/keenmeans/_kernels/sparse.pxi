@@ -38,7 +38,7 @@ cdef class SparseScreen(Job):
     cdef Points centers
     cdef double* transposed
     cdef double* squares
-    cdef double* scratch
+    cdef Scratch scratch
     cdef Py_ssize_t count, stride
 
     def __init__(self, Data data, Py_ssize_t count):
@@ -46,7 +46,7 @@ cdef class SparseScreen(Job):
         self.stride = round_up(count, DOUBLE_LANES)
         self.transposed = <double*>self.reserve(8 * self.stride * self.table.n_columns)
         self.squares = <double*>self.reserve(8 * count)
-        self.scratch = <double*>self.reserve(8 * (self.stride + 16) * self.n_threads)
+        self.scratch = self.reserve_each(self.n_threads, 8 * self.stride)
 
     cdef int load(self, Points centers) except -1:
         cdef Py_ssize_t j, d = self.table.n_columns
@@ -70,7 +70,7 @@ cdef class SparseScreen(Job):
 
     cdef double* estimate(self, Py_ssize_t row, int thread, double* square) noexcept nogil:
         """Return |x|^2 + |c|^2 - 2 x.c for each centre, and write |x|^2."""
-        cdef double* out = self.scratch + thread * (self.stride + 16)
+        cdef double* out = <double*>block_of(self.scratch, thread)
         cdef const vd* columns = <const vd*>self.transposed
         cdef Py_ssize_t j, at = 0, n_vectors = self.stride // DOUBLE_LANES
         while n_vectors - at >= SPARSE_TILE:
@@ -81,12 +81,12 @@ cdef class SparseScreen(Job):
             at += 3
         for j in range(at, n_vectors):
             add_products(self.table, row, columns + j, n_vectors, <vd*>out + j, 1)
-        cdef double own = squared_length(self.table, row, NULL)
-        if not own < LARGEST_DISTANCE:
+        cdef double length = squared_length(self.table, row, NULL)
+        if not length < LARGEST_DISTANCE:
             self.table.suspect = True
         for j in range(self.count):
-            out[j] = own + self.squares[j] - 2 * out[j]
-        square[0] = own
+            out[j] = length + self.squares[j] - 2 * out[j]
+        square[0] = length
         return out
 
     cdef inline double error(self, Py_ssize_t row, double square, Py_ssize_t j) noexcept nogil:
