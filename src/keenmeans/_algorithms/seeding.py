@@ -41,7 +41,11 @@ def plusplus_rows(
 
 
 def starting_centers(
-    rows: Rows, init: Any, n_clusters: int, random: np.random.RandomState
+    rows: Rows,
+    init: Any,
+    n_clusters: int,
+    random: np.random.RandomState,
+    n_trials: int | None = None,
 ) -> Floats:
     """Centres for any form of `init`."""
     if not isinstance(init, str):
@@ -53,7 +57,7 @@ def starting_centers(
     if init == "random":
         chosen = _random_rows(pool, n_clusters, random)
     else:
-        chosen = plusplus_rows(pool, n_clusters, random)
+        chosen = plusplus_rows(pool, n_clusters, random, n_trials)
     points = pool.take(chosen)
     return rows.as_centers(points) if rows.spherical else points
 

@@ -24,4 +24,5 @@ def likely_inliers(
 
 def without(rows: MemoryRows, trimmed: NDArray[np.bool_]) -> MemoryRows:
     """The same rows, uncopied, with no weight on those trimmed."""
+    rows.release()
     return rows.subset(None, np.where(trimmed, 0.0, rows.all_weights()))

@@ -21,6 +21,9 @@ class DenseRows(MemoryRows):
         self.screens = Screens(data, self.source, self._scales)
         return data
 
+    def release(self) -> None:
+        self.screens.release()
+
     def _gather(self, rows: Indices) -> Any:
         return self.source.take(rows, axis=0)
 

@@ -112,6 +112,9 @@ class MemoryRows(Rows):
     def restart(self) -> None:
         self._totals = None
 
+    def release(self) -> None:
+        """Free what is kept only for speed, before a subset takes the room."""
+
     def label(self, centers: Floats, measured: bool = False, descending: bool = False) -> Labels:
         """Each row's label, valid until the next call. `measured` finds `distances` on the way."""
         if centers is not self._centers:
@@ -270,6 +273,7 @@ class MemoryRows(Rows):
         rows, weights = kernels.draw_rows(
             self.data, distances, per_distance, 1 / self.total_weight(), random.random_sample(size)
         )
+        self.release()
         return self.subset(rows, weights)
 
 

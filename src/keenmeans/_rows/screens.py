@@ -42,11 +42,14 @@ class Screens:
         self._n_clusters = 0
         self._schedule: _Schedule | None = None
 
+    def release(self) -> None:
+        self._packed = self._labeller = self._schedule = None
+
     def seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder":
         if self._unscreened or n_clusters == 1:
             return kernels.Seeder(self._data, n_trials)
         if self._packed and self._packed.is_sorted:
-            self._packed = self._labeller = self._schedule = None
+            self.release()
         return kernels.DenseSeeder(self._for_many_passes(), n_trials)
 
     def for_one_pass(self, centers: Floats) -> "kernels.Labeller":

@@ -1,0 +1,62 @@
+"""How much work each effort does. It follows from the shape, never from the clock or the dtype.
+
+The figures are the least that kept docs/efforts.md's quality on real data of 2 to 784 columns.
+"""
+
+from math import inf
+from typing import NamedTuple
+import os
+K_ = lambda name, default: float(os.environ.get(name, default))  # noqa
+
+COPIED_SHARE = 0.25  # a larger sample, with its packed copy, would break the promise on memory
+SEED_ROWS = 2048
+
+
+def _pass_cycles(n: int, d: int, k: int) -> float:
+    return n * (k + 8) * (3 + d / 8) / 16
+
+
+def seed_rows(k: int) -> int:
+    return max(SEED_ROWS, 24 * k)
+
+
+class Budget(NamedTuple):
+    fewest_rows: int  # in the sample that is searched
+    rows_per_cluster: int
+    swap_cycles: float  # for the swap search, plus as many as this many passes over the sample:
+    swap_passes: float
+    patience: int  # failed swaps in a row, per cluster
+    breaths: float  # Lloyd iterations for breathing
+    exact_cycles: float  # for the optimum of one column
+
+    def rows(self, k: int) -> int:
+        return max(self.fewest_rows, self.rows_per_cluster * k)
+
+    def swap_work(self, shape: tuple[int, int], k: int) -> float:
+        return self.swap_cycles + self.swap_passes * _pass_cycles(*shape, k)
+
+
+BUDGETS = {
+    "auto": Budget(int(K_("AF", 4096)), int(K_("AR", 64)), K_("AC", 2e6), K_("AP", 80), 12, K_("AB", 40), 5e7),
+    "thorough": Budget(int(K_("TF", 16384)), int(K_("TR", 512)), K_("TC", 4e7), K_("TP", 200), 60, K_("TB", 200), inf),
+}
+
+
+class QuickPlan(NamedTuple):
+    rows: int
+    seed_rows: int
+    seed_trials: int
+    iterations: int
+    is_thin: bool  # the sample's means are so noisy that one step on all rows is worth its cost
+
+
+def quick_plan(shape: tuple[int, int], k: int) -> QuickPlan:
+    """About two passes' worth of work on a sample, or a millisecond's if that is more."""
+    n, d = shape
+    rows = max(4096, min(256 * k, max(int(COPIED_SHARE * n), 16 * k)))
+    affordable = (1.25 * _pass_cycles(n, d, k) + 5e6) / _pass_cycles(min(rows, n), d, k)
+    seeds = min(seed_rows(k), max(SEED_ROWS, 8 * k, n // 16))
+    # Four trials fill the screen's narrowest tile. With few rows in many columns, though, a seed's
+    # gain is mostly its own distance, so a choice among trials would favour outliers.
+    trials = 1 if seeds < 16 * k and d > 32 else 4
+    return QuickPlan(rows, seeds, trials, min(max(round(affordable), 5), 20), rows < 128 * k)
