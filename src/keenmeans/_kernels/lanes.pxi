@@ -55,3 +55,14 @@ cdef inline void transpose(vf* block) noexcept nogil:
 cdef inline double lane_sum(vf a) noexcept nogil:
     cdef vf stored = a
     return fold(widen(<float*>&stored) + widen(<float*>&stored + DOUBLE_LANES))
+
+
+cdef inline vf narrow_some(const double* values, Py_ssize_t count, double factor) noexcept nogil:
+    """The first `count` >= 1 values times `factor`, as float32; other lanes are zero."""
+    cdef const vd* whole = <const vd*>values
+    cdef vd high = splat_double(0), factors = splat_double(factor)
+    if count >= LANES:
+        return narrow(whole[0] * factors, whole[1] * factors)
+    if count > DOUBLE_LANES:
+        high = load_some_doubles(values + DOUBLE_LANES, count - DOUBLE_LANES)
+    return narrow(load_some_doubles(values, count) * factors, high * factors)

@@ -214,19 +214,6 @@ cdef class DenseSeeder(Seeder):
         self.rows.finish_pass()
         return 0
 
-    cdef inline vf floats_at(
-        self, const double* values, Py_ssize_t row, double factor
-    ) noexcept nogil:
-        """A panel's worth of a value per row; zero past the last row."""
-        cdef Py_ssize_t left = self.table.n_rows - row
-        cdef vd high = splat_double(0)
-        if left > DOUBLE_LANES:
-            high = load_some_doubles(values + row + DOUBLE_LANES, left - DOUBLE_LANES)
-        return narrow(
-            load_some_doubles(values + row, left) * splat_double(factor),
-            high * splat_double(factor),
-        )
-
     cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
         cdef Py_ssize_t n_trials = self.n_trials, trial, index
         cdef vf* least = <vf*>block_of(self.scratch, thread)
@@ -245,6 +232,7 @@ cdef class DenseSeeder(Seeder):
     ) noexcept nogil:
         cdef const Frame* frame = &self.rows.frame
         cdef Py_ssize_t trial, row = index * LANES, n_trials = self.n_trials
+        cdef Py_ssize_t left = self.table.n_rows - row
         cdef vf* scores = most + n_trials
         cdef float r = self.packed.relative_error
         cdef vf best = screen(
@@ -252,7 +240,7 @@ cdef class DenseSeeder(Seeder):
         ).best
         cdef Allowance allow = allowance_of(panel, frame.encoding, r)
         cdef vf held = lower(
-            self.floats_at(self.nearest, row, frame.unit * frame.unit), splat(FAR * FAR)
+            narrow_some(self.nearest + row, left, frame.unit * frame.unit), splat(FAR * FAR)
         )
         # Only a candidate screened within `reach` can win the row, and its squared distance
         # is then known to within `error`.
@@ -265,7 +253,7 @@ cdef class DenseSeeder(Seeder):
             return False
         cdef vf light = splat(1), heavy = splat(1)
         if self.table.weights:
-            light = self.floats_at(self.table.weights, row, self.weight_unit)
+            light = narrow_some(self.table.weights + row, left, self.weight_unit)
             heavy = light + splat(2.0 ** -120)
             light = higher(light - splat(2.0 ** -120), splat(0))
         for trial in range(n_trials):
@@ -291,14 +279,15 @@ cdef class SparseSeeder(Seeder):
 
     cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
         cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, trial
-        cdef double square, gain, error, weight
+        cdef double square, gain, error, weight, rounding
         cdef const double* estimates
         for i in range(min(<Py_ssize_t>CHUNK_ROWS, self.table.n_rows - start)):
             estimates = self.screen.estimate(start + i, thread, &square)
-            weight = weight_of(self.table, start + i)
+            weight, rounding = weight_of(self.table, start + i), self.screen.rounding(start + i)
             for trial in range(self.n_trials):
                 gain = self.nearest[start + i] - estimates[trial]
-                error = self.screen.error(start + i, square, trial) + 1e-9 * fabs(gain)
+                error = sparse_error(rounding, square, self.screen.squares[trial])
+                error += 1e-9 * fabs(gain)
                 trials[trial].marks[i // 64] |= <uint64_t>(gain + error > 0) << (i % 64)
                 trials[trial].most_gain += weight * max(gain + error, 0.0)
                 trials[trial].least_gain += weight * max(gain - error, 0.0)

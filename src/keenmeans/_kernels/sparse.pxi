@@ -1,4 +1,5 @@
-# Sparse rows against all centres at once, by dot products with the transposed centres.
+# Sparse rows against all centres at once, by dot products with the transposed centres. These are
+# float32 for a screen, and ("wide") float64 for `transform`.
 
 cdef enum:
     COLUMN_BLOCK = 64  # columns transposed at a time
@@ -11,88 +12,159 @@ cdef double CANCELLED = 2.0 ** -20
 cdef inline void add_products(
     const Table* table,
     Py_ssize_t row,
-    const vd* transposed,
+    double scale,
+    const vf* transposed,
     Py_ssize_t stride,
-    vd* out,
+    vf* out,
+    bint wide,
     Py_ssize_t width,
 ) noexcept nogil:
-    cdef vd sums[SPARSE_TILE]
-    cdef double scale = scale_of(table, row)
-    cdef const vd* column
-    cdef vd value
+    cdef vf sums[SPARSE_TILE]
+    cdef const vf* column
+    cdef double value
     cdef Py_ssize_t at, i
     for i in range(width):
-        sums[i] = splat_double(0)
+        sums[i] = splat(0)
     for at in range(table.starts[row], table.starts[row + 1]):
-        value = splat_double(value_at(table.values, table.item, at) * scale)
+        value = value_at(table.values, table.item, at) * scale
         column = transposed + table.columns[at] * stride
         for i in range(width):
-            sums[i] = fused_double(value, column[i], sums[i])
+            if wide:
+                sums[i] = from_doubles(
+                    fused_double(splat_double(value), as_doubles(column[i]), as_doubles(sums[i]))
+                )
+            else:
+                sums[i] = fused(splat(<float>value), column[i], sums[i])
     for i in range(width):
         out[i] = sums[i]
+
+
+cdef inline void dot_products(
+    const Table* table,
+    Py_ssize_t row,
+    double scale,
+    const vf* transposed,
+    Py_ssize_t n_vectors,
+    vf* out,
+    bint wide,
+) noexcept nogil:
+    cdef Py_ssize_t left = n_vectors, width
+    while left:
+        width = SPARSE_TILE if left >= SPARSE_TILE else min(left, 4)
+        if width == SPARSE_TILE:
+            add_products(table, row, scale, transposed, n_vectors, out, wide, SPARSE_TILE)
+        elif width == 4:
+            add_products(table, row, scale, transposed, n_vectors, out, wide, 4)
+        elif width == 3:
+            add_products(table, row, scale, transposed, n_vectors, out, wide, 3)
+        elif width == 2:
+            add_products(table, row, scale, transposed, n_vectors, out, wide, 2)
+        else:
+            add_products(table, row, scale, transposed, n_vectors, out, wide, 1)
+        transposed, out, left = transposed + width, out + width, left - width
+
+
+cdef inline double float32_unit(double square) noexcept nogil:
+    """A power of two that keeps products with a point of this squared length in range."""
+    return 1 if 1e-20 < square < 1e20 else unit_for(sqrt(square))
 
 
 @cython.final
 cdef class SparseScreen(Job):
     cdef Table* table
     cdef Points centers
-    cdef double* transposed
+    cdef vf* transposed
     cdef double* squares
+    cdef double* units  # by which the transposed centres are multiplied
+    cdef double* factors  # -2 / unit
     cdef Scratch scratch
-    cdef Py_ssize_t count, stride
+    cdef Py_ssize_t count, n_vectors
+    cdef bint wide
 
-    def __init__(self, Data data, Py_ssize_t count):
-        self.table, self.n_threads, self.count = &data.table, data.n_threads, count
-        self.stride = round_up(count, DOUBLE_LANES)
-        self.transposed = <double*>self.reserve(8 * self.stride * self.table.n_columns)
-        self.squares = <double*>self.reserve(8 * count)
-        self.scratch = self.reserve_each(self.n_threads, 8 * self.stride)
+    def __init__(self, Data data, Py_ssize_t count, bint wide=False):
+        self.table, self.n_threads, self.count, self.wide = &data.table, data.n_threads, count, wide
+        self.n_vectors = ceil_div(count, DOUBLE_LANES if wide else LANES)
+        self.transposed = <vf*>self.reserve(self.n_vectors * self.table.n_columns * sizeof(vf))
+        self.squares = <double*>self.reserve(3 * 8 * count)
+        self.units, self.factors = self.squares + count, self.squares + 2 * count
+        self.scratch = self.reserve_each(self.n_threads, self.n_vectors * sizeof(vf) + 8 * count)
 
     cdef int load(self, Points centers) except -1:
         cdef Py_ssize_t j, d = self.table.n_columns
         self.centers = centers
         for j in range(self.count):
             self.squares[j] = centers.norms[j].high + centers.norms[j].low
-        return self.dispatch(ceil_div(d, COLUMN_BLOCK), 2.0 * d * self.stride)
+            self.units[j] = 1 if self.wide else float32_unit(self.squares[j])
+            self.factors[j] = -2 / self.units[j]
+        return self.dispatch(ceil_div(d, COLUMN_BLOCK), 1.0 * d * self.n_vectors * LANES)
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef Py_ssize_t block, j, at, d = self.table.n_columns, stride = self.stride
+        cdef Py_ssize_t block, vector, start, stop
         for block in range(first, last):
-            for j in range(stride):
-                for at in range(block * COLUMN_BLOCK, min((block + 1) * COLUMN_BLOCK, d)):
-                    self.transposed[at * stride + j] = (
-                        self.centers.values[j * d + at] if j < self.count else 0
-                    )
+            start = block * COLUMN_BLOCK
+            stop = min(start + COLUMN_BLOCK, self.table.n_columns)
+            for vector in range(self.n_vectors):
+                if self.wide:
+                    self.transpose_wide(vector, start, stop)
+                else:
+                    self.transpose_narrow(vector, start, stop)
+
+    cdef void transpose_wide(self, Py_ssize_t vector, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t lane, j, at
+        for lane in range(DOUBLE_LANES):
+            j = min(vector * DOUBLE_LANES + lane, self.count - 1)
+            for at in range(start, stop):
+                (<double*>&self.transposed[at * self.n_vectors + vector])[lane] = (
+                    self.centers.values[j * self.table.n_columns + at]
+                )
+
+    cdef void transpose_narrow(self, Py_ssize_t vector, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+        cdef vf block[MOST_LANES]
+        cdef Py_ssize_t lane, j
+        while at < stop:
+            for lane in range(LANES):
+                j = min(vector * LANES + lane, self.count - 1)
+                block[lane] = narrow_some(
+                    self.centers.values + j * self.table.n_columns + at, stop - at, self.units[j]
+                )
+            transpose(block)
+            for lane in range(min(LANES, stop - at)):
+                self.transposed[(at + lane) * self.n_vectors + vector] = block[lane]
+            at += LANES
 
     cdef double row_cycles(self) noexcept:
         cdef double entries = <double>self.table.starts[self.table.n_rows] / self.table.n_rows
-        return 40 + self.stride * (3 + 0.5 * entries)
+        return 40 + 3 * self.count + entries * (3 + 2 * self.n_vectors)
 
     cdef double* estimate(self, Py_ssize_t row, int thread, double* square) noexcept nogil:
         """Return |x|^2 + |c|^2 - 2 x.c for each centre, and write |x|^2."""
-        cdef double* out = <double*>block_of(self.scratch, thread)
-        cdef const vd* columns = <const vd*>self.transposed
-        cdef Py_ssize_t j, at = 0, n_vectors = self.stride // DOUBLE_LANES
-        while n_vectors - at >= SPARSE_TILE:
-            add_products(self.table, row, columns + at, n_vectors, <vd*>out + at, SPARSE_TILE)
-            at += SPARSE_TILE
-        while n_vectors - at >= 3:
-            add_products(self.table, row, columns + at, n_vectors, <vd*>out + at, 3)
-            at += 3
-        for j in range(at, n_vectors):
-            add_products(self.table, row, columns + j, n_vectors, <vd*>out + j, 1)
+        cdef vf* dots = <vf*>block_of(self.scratch, thread)
+        cdef double* out = <double*>(dots + self.n_vectors)
+        cdef const double* squares = self.squares
+        cdef const double* factors = self.factors
         cdef double length = squared_length(self.table, row, NULL)
+        cdef double unit = 1 if self.wide else float32_unit(length), undo = 1 / unit
+        cdef double scale = scale_of(self.table, row) * unit
+        cdef int item = 8 if self.wide else 4
+        cdef Py_ssize_t j
         if not length < LARGEST_DISTANCE:
             self.table.suspect = True
+        if self.wide:
+            dot_products(self.table, row, scale, self.transposed, self.n_vectors, dots, True)
+        else:
+            dot_products(self.table, row, scale, self.transposed, self.n_vectors, dots, False)
         for j in range(self.count):
-            out[j] = length + self.squares[j] - 2 * out[j]
+            out[j] = length + squares[j] + value_at(<char*>dots, item, j) * undo * factors[j]
         square[0] = length
         return out
 
-    cdef inline double error(self, Py_ssize_t row, double square, Py_ssize_t j) noexcept nogil:
-        """Bounds the rounding of an estimate and of the reference distance together."""
-        cdef Py_ssize_t entries = self.table.starts[row + 1] - self.table.starts[row]
-        return (entries + 16) * 2.0 ** -50 * (square + self.squares[j]) + 1e-290
+    cdef inline double rounding(self, Py_ssize_t row) noexcept nogil:
+        return (self.table.starts[row + 1] - self.table.starts[row] + 16) * 2.0 ** -23
+
+
+cdef inline double sparse_error(double rounding, double row, double center) noexcept nogil:
+    """From the squared lengths, bounds the errors of an estimate and of the reference together."""
+    return rounding * (row + center) + 1e-280
 
 
 @cython.final
@@ -109,7 +181,8 @@ cdef class SparseLabeller(Labeller):
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Py_ssize_t row, j, best, n_left, count = self.centers.count
-        cdef double square, reach
+        cdef const double* squares = self.screen.squares
+        cdef double square, reach, rounding, row_square
         cdef double* floors
         for row in range(first, last):
             floors = self.screen.estimate(row, thread, &square)
@@ -119,9 +192,10 @@ cdef class SparseLabeller(Labeller):
             for j in range(count):
                 if floors[j] < reach:
                     best, reach = j, floors[j]
-            reach += self.screen.error(row, square, best)
+            rounding, row_square = self.screen.rounding(row), square
+            reach += sparse_error(rounding, row_square, squares[best])
             for j in range(count):
-                floors[j] -= self.screen.error(row, square, j)
+                floors[j] -= sparse_error(rounding, row_square, squares[j])
                 n_left += not floors[j] > reach
             if n_left == 1 and not self.distances:
                 self.row_labels[row] = best
@@ -150,7 +224,7 @@ cdef class SparseDistances(Job):
 def sparse_distances(Data data, Centers centers):
     """The Euclidean distance from every sparse row to every centre."""
     cdef SparseDistances job = SparseDistances()
-    job.n_threads, job.screen = data.n_threads, SparseScreen(data, centers.points.count)
+    job.n_threads, job.screen = data.n_threads, SparseScreen(data, centers.points.count, True)
     job.out = result = empty((data.table.n_rows, centers.points.count))
     job.screen.load(centers.points)
     job.dispatch(data.table.n_rows, data.table.n_rows * job.screen.row_cycles())

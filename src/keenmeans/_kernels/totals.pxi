@@ -70,7 +70,7 @@ cdef class Totals(Job):
 
     cdef Data data
     cdef Py_ssize_t n_clusters, n_stripes, n_owners, account_size
-    cdef char* accounts
+    cdef Scratch accounts  # a block for each stripe and owner
     cdef int32_t* counted  # the label under which each row is in the sums, or -1
     cdef const int32_t* labels
     cdef const double* origin
@@ -93,10 +93,16 @@ cdef class Totals(Job):
         ):
             self.n_stripes *= 2
         # With few stripes, threads share one, each owning some of its clusters.
-        while self.n_stripes * self.n_owners < self.n_threads and n * data.row_cycles > 1e6:
+        while (
+            self.n_stripes * self.n_owners < self.n_threads
+            and self.n_owners < n_clusters
+            and n * data.row_cycles > 2e5
+        ):
             self.n_owners *= 2
         self.account_size = sizeof(Account) + 8 * round_up(d, 8)
-        self.accounts = <char*>self.reserve(self.n_stripes * n_clusters * self.account_size)
+        self.accounts = self.reserve_each(
+            self.n_stripes * self.n_owners, ceil_div(n_clusters, self.n_owners) * self.account_size
+        )
         self.counted = <int32_t*>self.reserve(4 * n)
         self.sums_view = self.sums = empty((n_clusters, d))
         self.weights_view = self.weights = empty(n_clusters)
@@ -125,7 +131,12 @@ cdef class Totals(Job):
         return 0
 
     cdef inline Account* account(self, Py_ssize_t stripe, Py_ssize_t cluster) noexcept nogil:
-        return <Account*>(self.accounts + (stripe * self.n_clusters + cluster) * self.account_size)
+        """An owner's accounts lie together, as prefetchers would drag in a neighbour's."""
+        cdef Py_ssize_t task = stripe * self.n_owners + (cluster & (self.n_owners - 1))
+        return <Account*>(
+            <char*>block_of(self.accounts, task)
+            + (cluster >> first_bit(self.n_owners)) * self.account_size
+        )
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Py_ssize_t task

@@ -133,6 +133,7 @@ class _Schedule:
     _PRUNED_COST, _PRUNED_SHARE = 70, 0.25
     # Multiples of a sort's cost to wait for. The first sort gains most; later ones rarely pay.
     _FIRST_PATIENCE, _PATIENCE = 0.5, 3
+    _HOPELESS_SHARE = 0.85  # bounds that prune no more than this gain nothing from a new sort
     _SPACING = 3  # times the passes made so far
 
     def __init__(
@@ -153,7 +154,8 @@ class _Schedule:
         labeller, full = self._labeller, self._bounded_pass
         self._passes += 1
         if labeller.bounded:
-            self._missed += labeller.screened_share * full
+            if labeller.screened_share < self._HOPELESS_SHARE:
+                self._missed += labeller.screened_share * full
             due = self._PATIENCE * (self._sort + full)
         else:
             self._missed += self._plain_pass - self._PRUNED_COST - self._PRUNED_SHARE * full
