@@ -78,6 +78,13 @@ def test_sampling_keeps_a_rare_far_cluster(make_groups, effort):
         assert_array_equal(np.flatnonzero(labels == labels[777]), [777, 778, 779])
 
 
+def test_sampling_keeps_an_outlier_that_others_dwarf(make_groups):
+    X = make_groups(50_000, 3, 1)
+    X[[5, 20_001, 40_003]] += np.diag([1e7, 1e7, 1e4])
+    for seed in range(5):
+        assert sorted(np.bincount(fit(X, 4, "auto", seed).labels_)) == [1, 1, 1, 49_997]
+
+
 @pytest.mark.parametrize("effort", SEARCHES)
 def test_clusters_are_numbered_by_their_centres_whatever_the_seed(make_groups, effort):
     X = make_groups(400, 4, 8, apart=20)

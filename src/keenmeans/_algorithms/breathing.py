@@ -1,7 +1,5 @@
 """Breathing k-means (Fritzke 2020, arXiv 2006.15666), for data of any size."""
 
-import os
-K_ = lambda name, default: float(os.environ.get(name, default))  # noqa
 import numpy as np
 
 from .._rows.checks import FLOAT64, Floats, Matrix
@@ -10,12 +8,11 @@ from .._rows.memory import MemoryRows
 from .lloyd import StopRule, lloyd
 
 _LEAST_GAIN = 1e-4  # of the SSE, for a breath to count as a success
-_INHALE_ITERATIONS = int(K_("INH", 5))
-_EXHALE_ITERATIONS = int(K_("EXH", 12))
+_INHALE_ITERATIONS, _EXHALE_ITERATIONS = 5, 12  # four times as many did no better for their cost
 _SPLIT_OFFSET = 0.1  # a new centre starts this part of the way to one of its cluster's rows
-_DEPTH = K_("DEPTH", 0.1)
-_MIN_DEPTH = int(K_("MIND", 4))
-_OVERHEAD_ITERATIONS = 6
+_OUTLIER_SHARE = 0.25  # of its cluster's error; such a row is not left to chance
+_DEPTH, _MIN_DEPTH = 0.1, 4  # the first breath adds this share of the centres, or this many
+_OVERHEAD_ITERATIONS = 6  # what a breath costs besides its descents
 
 
 def breathe(
@@ -40,11 +37,10 @@ def breathe(
         iterations -= inhaled.n_iter + exhaled.n_iter + _OVERHEAD_ITERATIONS
         centers = exhaled.centers
         inertia = rows.cost_of(centers)
-        if K_("BT", 0): print(depth, inertia / least, inertia)
         if inertia < least * (1 - _LEAST_GAIN):
             best, least = centers, inertia
         else:
-            depth = max(depth * 2 // 3, persistent)
+            depth = max((len(grown) - k) * 2 // 3, persistent)
     return best
 
 
@@ -61,6 +57,8 @@ def _split_worst(
         members = np.flatnonzero(labels == cluster)
         cumulative = np.cumsum(costs[members])
         guides[i] = members[np.searchsorted(cumulative, random.random_sample() * cumulative[-1])]
+        if costs[members].max() > _OUTLIER_SHARE * cumulative[-1]:
+            guides[i] = members[costs[members].argmax()]
     added = centers[worst] + _SPLIT_OFFSET * (rows.take(guides) - centers[worst])
     return np.concatenate([centers, rows.as_centers(added)])
 

@@ -5,8 +5,6 @@ The figures are the least that kept docs/efforts.md's quality on real data of 2 
 
 from math import inf
 from typing import NamedTuple
-import os
-K_ = lambda name, default: float(os.environ.get(name, default))  # noqa
 
 COPIED_SHARE = 0.25  # a larger sample, with its packed copy, would break the promise on memory
 SEED_ROWS = 2048
@@ -37,8 +35,8 @@ class Budget(NamedTuple):
 
 
 BUDGETS = {
-    "auto": Budget(int(K_("AF", 4096)), int(K_("AR", 64)), K_("AC", 2e6), K_("AP", 80), 12, K_("AB", 40), 5e7),
-    "thorough": Budget(int(K_("TF", 16384)), int(K_("TR", 512)), K_("TC", 4e7), K_("TP", 200), 60, K_("TB", 200), inf),
+    "auto": Budget(4096, 64, 2e6, 80, 12, 40, 5e7),
+    "thorough": Budget(16384, 512, 2.5e7, 120, 60, 200, inf),
 }
 
 
@@ -56,7 +54,7 @@ def quick_plan(shape: tuple[int, int], k: int) -> QuickPlan:
     rows = max(4096, min(256 * k, max(int(COPIED_SHARE * n), 16 * k)))
     affordable = (1.25 * _pass_cycles(n, d, k) + 5e6) / _pass_cycles(min(rows, n), d, k)
     seeds = min(seed_rows(k), max(SEED_ROWS, 8 * k, n // 16))
-    # Four trials fill the screen's narrowest tile. With few rows in many columns, though, a seed's
-    # gain is mostly its own distance, so a choice among trials would favour outliers.
+    # With few rows in many columns, a seed's gain is mostly its own distance, so a choice among
+    # trials would favour outliers.
     trials = 1 if seeds < 16 * k and d > 32 else 4
-    return QuickPlan(rows, seeds, trials, min(max(round(affordable), 5), 20), rows < 128 * k)
+    return QuickPlan(rows, seeds, trials, min(max(round(affordable), 6), 18), rows < 128 * k)

@@ -71,7 +71,10 @@ def _random_rows(rows: MemoryRows, count: int, random: np.random.RandomState) ->
 
 def _checked(given: Any, n_clusters: int, rows: Rows) -> Any:
     centers = as_dense(given.toarray() if is_sparse(given) else given, "init")
-    for axis, size, what in [(0, n_clusters, "clusters"), (1, rows.shape[1], "features of the data")]:
+    for axis, size, what in [
+        (0, n_clusters, "clusters"),
+        (1, rows.shape[1], "features of the data"),
+    ]:
         if centers.shape[axis] != size:
             raise ValueError(
                 f"The shape of the initial centers {centers.shape} does not match the number of "

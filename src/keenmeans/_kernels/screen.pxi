@@ -104,13 +104,17 @@ cdef inline Ranking screen_as(
     Encoding encoding,
 ) noexcept nogil:
     cdef Ranking ranking = no_ranking()
-    while count > WIDEST_TILE or 4 < count <= 8:
+    while count > WIDEST_TILE or 6 < count <= 8:
         screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 8)
         listed, scores, count = listed + 8, scores + 8, count - 8
     if count > 8:
         screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, WIDEST_TILE)
-    elif count > 0:
+    elif count > 4:
+        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 6)
+    elif count > 2:
         screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 4)
+    elif count > 0:
+        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 2)
     return ranking
 
 

@@ -183,11 +183,13 @@ cdef class SwapSearch(Job):
         p.work += 8 * self.sample.n_rows
 
     cdef int32_t draw_cluster(self, Chain* chain) noexcept nogil:
-        """The least useful of a few."""
-        cdef Py_ssize_t k = self.sample.n_clusters, _draw
+        """The least useful of a few, or of more while its loss outweighs all there is to gain."""
+        cdef Py_ssize_t k = self.sample.n_clusters, draw
         cdef int32_t best = <int32_t>(next_uniform(&chain.random) * k), other
         cdef double share = next_uniform(&chain.random)
-        for _draw in range(<Py_ssize_t>(share * share * TOURNAMENT * k)):
+        for draw in range(k):
+            if draw + 1 > share * share * TOURNAMENT * k and chain.utilities[best] < chain.sse:
+                break
             other = <int32_t>(next_uniform(&chain.random) * k)
             if chain.utilities[other] < chain.utilities[best]:
                 best = other

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from .._kernels import kernels
 from .base import Indices, Labelling, Labels, Outliers, Rows, Totals
-from .checks import Floats, Matrix, check_values
+from .checks import SMALLEST, Floats, Matrix, check_values
 
 _MEAN_SAMPLE = 512  # rows that estimate the mean a sample is drawn around
+_MOST_DRAWS = 16  # that one far row takes; its weight in the sample is then right to a tenth
 
 
 class MemoryRows(Rows):
@@ -175,7 +176,9 @@ class MemoryRows(Rows):
         if self._totals is None or len(self._totals.weights) != len(self._centers):
             self._totals = kernels.Totals(self.data, len(self._centers), self.origin)
         labels = self._labels
-        self._totals.update(labels if self._trimmed is None else np.where(self._trimmed, -1, labels))
+        self._totals.update(
+            labels if self._trimmed is None else np.where(self._trimmed, -1, labels)
+        )
         return Totals(self._totals.sums, self._totals.weights)
 
     def totals_of(self, labels: Labels, n_clusters: int) -> Totals:
@@ -268,13 +271,27 @@ class MemoryRows(Rows):
         few = np.arange(0, n_present, max(1, n_present // _MEAN_SAMPLE))
         mean = self.subset(few if present is None else present[few], None).mean()
         distances = self.distances_to(mean)
-        spread = self.total(distances)
+        spread = self._cap(distances, _MOST_DRAWS * 2 / size)
         per_distance = 1 / spread if spread > 1e-290 else 0.0
         rows, weights = kernels.draw_rows(
             self.data, distances, per_distance, 1 / self.total_weight(), random.random_sample(size)
         )
         self.release()
         return self.subset(rows, weights)
+
+    def _cap(self, distances: Floats, share: float) -> float:
+        """Lower each, weighted, to about this share of their total, which is returned. Otherwise
+        a few giants would take every draw from the lesser outliers.
+        """
+        total, largest = self.total(distances), self.weighted(distances).max()
+        for _ in range(8):
+            if largest <= 2 * share * total or total < SMALLEST:
+                break
+            largest = share * total
+            with np.errstate(divide="ignore", over="ignore"):
+                caps = largest if self.weights is None else largest / self.weights
+            total = self.total(np.minimum(distances, caps, out=distances))
+        return total
 
 
 def _largest(values: Floats, count: int) -> Indices:

@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 from .._kernels import kernels
 from .base import Labels
 from .checks import Floats
-import os
-K_ = lambda name, default: float(os.environ.get(name, default))  # noqa
 
 _LANES = kernels.PANEL_ROWS
 _UNSCREENED_ROWS = 6  # fewer do not repay packing the centres
@@ -23,10 +21,10 @@ _FLOAT32_COLUMNS = (4, 16)
 _INT8_COLUMNS = range(48, 16384)  # past these limits a dot product could overflow 32 bits
 _INT16_COLUMNS = 1 << 19
 _PROBE_ROWS = 192
-_BOUNDED_PASS = K_("BW", 2e5)  # a cheaper pass, over all panels, is not worth the bounds' set-up
+_BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds' set-up
 # A block of panels shares its bounds. It should cost enough to hide reading them, and not so much
 # that Ctrl-C goes unheard.
-_BLOCK_COST = (K_("BLK", 2400), 1e8)
+_BLOCK_COST = (2400, 1e8)
 
 
 class Screens:
