@@ -84,20 +84,24 @@ def outliers(X: Any, _: int) -> Pair:
 
 def choose_k(X: Any, _: int) -> Pair:
     def by_hand() -> list[float]:
-        fits = [cluster.KMeans(k, random_state=0).fit(X) for k in KS]
-        return [metrics.silhouette_score(X, model.labels_) for model in fits[1:]]
+        """The same table of scores, with the gap on as many rows and references."""
+        labels = [cluster.KMeans(k, random_state=0).fit(X).labels_ for k in KS[1:]]
+        names = "silhouette", "calinski_harabasz", "davies_bouldin"
+        scores = [getattr(metrics, f"{name}_score")(X, each) for name in names for each in labels]
+        return scores + gap_by_hand(np.asarray(X, float)[:1000], 10)
 
     return partial(keenmeans.choose_k, X, KS, random_state=0), by_hand
 
 
-def gap_statistic(X: Any, _: int) -> Pair:
-    def by_hand() -> list[float]:
-        rows, random = np.asarray(X, float), np.random.default_rng(0)
-        boxes = random.uniform(rows.min(axis=0), rows.max(axis=0), (GAP_REFERENCES, *rows.shape))
-        return [cluster.k_means(data, k, random_state=0)[2] for data in (rows, *boxes) for k in KS]
+def gap_by_hand(X: Any, n_references: int) -> list[float]:
+    rows, random = np.asarray(X, float), np.random.default_rng(0)
+    boxes = random.uniform(rows.min(axis=0), rows.max(axis=0), (n_references, *rows.shape))
+    return [cluster.k_means(data, k, random_state=0)[2] for data in (rows, *boxes) for k in KS]
 
+
+def gap_statistic(X: Any, _: int) -> Pair:
     ours = partial(keenmeans.gap_statistic, X, KS, n_refs=GAP_REFERENCES, random_state=0)
-    return ours, by_hand
+    return ours, partial(gap_by_hand, X, GAP_REFERENCES)
 
 
 CALLS: dict[str, Callable[[Any, int], Pair]] = {

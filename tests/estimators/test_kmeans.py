@@ -200,3 +200,12 @@ def test_means_keep_their_digits_beside_a_huge_offset(make_groups):
 def test_algorithm_and_copy_x_change_no_result(X):
     model = KMeans(5, random_state=0, algorithm="elkan", copy_x=False).fit(X)
     assert_array_equal(model.cluster_centers_, KMeans(5, random_state=0).fit(X).cluster_centers_)
+
+
+@pytest.mark.parametrize("weight", [0, 1])
+def test_a_huge_filler_value_does_not_swamp_the_other_rows(weight):
+    X = np.full((1000, 1), 2.0**60)
+    X[1:5, 0] = [1, 2, 11, 12]
+    start = [[0.0], [10.0], [2.0**60]][: 2 + weight]
+    model = KMeans(len(start), init=start).fit(X, sample_weight=np.where(X[:, 0] > 99, weight, 1))
+    assert model.cluster_centers_[:2, 0].tolist() == [1.5, 11.5]

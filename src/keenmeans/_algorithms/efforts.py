@@ -18,7 +18,6 @@ from .seeding import starting_centers
 from .swaps import swap_search, trial_work
 from .trimming import likely_inliers, without
 
-
 _LEAST_GAIN = 1e-7  # of the inertia, for a refinement to be kept
 _FEWEST_SWAPS = 0.25  # a cluster; where the budget buys fewer, breathing gains more
 

@@ -78,7 +78,7 @@ def gap_statistic(
             f"and ks goes up to {ks[-1]}."
         )
     sse = [fit.sse for fit in sweep(X, ks, rng).values()]
-    return gap_curve(X, ks, sse, rng, n_refs=n_refs, reference=reference, effort="auto")
+    return gap_curve(X, ks, sse, rng, n_refs=n_refs, reference=reference)
 
 
 def gap_curve(
@@ -89,15 +89,15 @@ def gap_curve(
     *,
     n_refs: int,
     reference: str,
-    effort: str,
 ) -> GapStatistic:
     """The gap of rows whose `sse` at each of `ks` is already known."""
     sides = _box_sides(X, reference)
     reference_sse = np.empty((n_refs, len(ks)))
     for row in reference_sse:
+        # Plain fits: on uniform data a search gains far less than the standard error.
         # SSE ignores rotation and shift, so the box need not be turned back onto the data.
         uniform = rng.uniform(size=(len(X), len(sides))) * sides
-        row[:] = [k_means(uniform, k, random_state=rng, effort=effort)[2] for k in ks]
+        row[:] = [k_means(uniform, k, random_state=rng, effort="plain")[2] for k in ks]
     with np.errstate(divide="ignore", invalid="ignore"):  # An exact fit has an infinite gap.
         logs = np.log(reference_sse)
         error = logs.std(axis=0) * np.sqrt(1 + 1 / n_refs)

@@ -16,7 +16,7 @@ from keenmeans._evaluation.valleys import valley_evidence
 SAMPLE_SIZE = 20_000
 # The mean silhouette of this many rows is good to about 0.005.
 SILHOUETTE_ROWS = 2_000
-# The gap refits every K on each reference set, so it gets fewer rows, and plain fits of the sets.
+# The gap refits every K on each reference set, so it gets fewer rows.
 GAP_ROWS, GAP_ROWS_PER_CLUSTER, GAP_REFERENCES = 1_000, 20, 10
 # Weight of the silhouette against the knee. On synthetic blobs, 2 to 3 did best and equally well.
 SILHOUETTE_POWER = 3
@@ -112,9 +112,7 @@ def _sampled_gap(
         k_means(few, k, init=fit.centers, n_init=1)[2] if k < n_distinct else 0.0
         for k, fit in fits.items()
     ]
-    return gap_curve(
-        few, list(fits), sse, rng, n_refs=GAP_REFERENCES, reference="pca", effort="plain"
-    )
+    return gap_curve(few, list(fits), sse, rng, n_refs=GAP_REFERENCES, reference="pca")
 
 
 def _picks(scores: dict[str, np.ndarray]) -> dict[str, int]:

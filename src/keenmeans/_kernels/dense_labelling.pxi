@@ -167,7 +167,9 @@ cdef class DenseLabeller(Labeller):
                 return
         bench.n_screened += count * (last - first)
         for index in range(first, last):
-            self.label_panel(index, self.rows.panel(index, thread), listed, count, bench)
+            self.label_panel(
+                index, self.rows.panel(index, thread), listed, count, bench, index == first
+            )
         if gaps:
             if not self.pruning:
                 (<vf*>(gaps + self.gap_stride - LANES))[0] = splat(INFINITY)  # spare lanes
@@ -222,6 +224,7 @@ cdef class DenseLabeller(Labeller):
         const int32_t* listed,
         Py_ssize_t count,
         Bench* bench,
+        bint opens_block,
     ) noexcept nogil:
         cdef const Frame* frame = &self.rows.frame
         cdef float r = self.packed.relative_error
@@ -243,7 +246,7 @@ cdef class DenseLabeller(Labeller):
         if self.bounded:
             lower_gaps(
                 bench, listed, count, pick_int(sure, ranking.index, splat_int(-1)),
-                allow.square, (1 - r) * (1 - ROUGH_ROOT_ERROR), reach, index % self.block_panels == 0,
+                allow.square, (1 - r) * (1 - ROUGH_ROOT_ERROR), reach, opens_block,
             )
         if bits(sure) != all_lanes():
             self.ask(

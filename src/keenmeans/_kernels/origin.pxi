@@ -45,6 +45,21 @@ cdef double unit_for(double length) noexcept nogil:
     return ldexp(1, -min(max(exponent, -400), 280))
 
 
+cdef Py_ssize_t drop_unshared(
+    const Table* table, double* origin, int32_t* columns, Py_ssize_t count
+) noexcept nogil:
+    """Zero the origin in the listed columns where it would swamp some row; return how many stay."""
+    cdef Py_ssize_t row, i
+    cdef double value
+    for row in range(table.n_rows):
+        for i in range(count - 1, -1, -1):
+            value = (<const double*>dense_row(table, row))[columns[i]]
+            if fabs(value) < fabs(value - origin[columns[i]]) and weight_of(table, row) > 0:
+                count -= 1
+                origin[columns[i]], columns[i] = 0, columns[count]
+    return count
+
+
 def far_origin(Data data):
     """The point to sum from if an offset, such as a timestamp's, dwarfs the spread; else None.
 
@@ -56,10 +71,15 @@ def far_origin(Data data):
     cdef Py_ssize_t at, d = table.n_columns
     cdef double[::1] origin = empty(2 * d)
     cdef double limit = FAR_OFFSET * (find_origin(table, &origin[0], &origin[d]) or 1)
-    cdef bint found = False
+    cdef int32_t[::1] far = empty(d, "i4")
+    cdef Py_ssize_t n_far = 0
     for at in range(d):
         if limit < fabs(origin[at]) < INFINITY:
-            found = True
+            far[n_far] = at
+            n_far += 1
         else:
             origin[at] = 0
-    return np.asarray(origin[:d]) if found else None
+    if n_far:
+        with nogil:
+            n_far = drop_unshared(table, &origin[0], &far[0], n_far)
+    return np.asarray(origin[:d]) if n_far else None

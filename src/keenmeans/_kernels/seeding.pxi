@@ -149,7 +149,7 @@ cdef class Seeder(Job):
                 self.settle(chunk, self.winner)
 
     cdef double settle(self, Py_ssize_t chunk, Py_ssize_t trial) noexcept nogil:
-        """Return a candidate's exact gain in a chunk; when adopting it, give it the rows it wins."""
+        """Return a candidate's exact gain in a chunk; if it is adopted, give it its rows."""
         cdef const uint64_t* words = self.trials[chunk * self.n_trials + trial].marks
         cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, row, count = 0
         cdef int32_t marked[CHUNK_ROWS + 2 * MOST_LANES]

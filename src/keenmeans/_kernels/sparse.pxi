@@ -109,7 +109,9 @@ cdef class SparseScreen(Job):
                 else:
                     self.transpose_narrow(vector, start, stop)
 
-    cdef void transpose_wide(self, Py_ssize_t vector, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef void transpose_wide(
+        self, Py_ssize_t vector, Py_ssize_t start, Py_ssize_t stop
+    ) noexcept nogil:
         cdef Py_ssize_t lane, j, at
         for lane in range(DOUBLE_LANES):
             j = min(vector * DOUBLE_LANES + lane, self.count - 1)
@@ -118,7 +120,9 @@ cdef class SparseScreen(Job):
                     self.centers.values[j * self.table.n_columns + at]
                 )
 
-    cdef void transpose_narrow(self, Py_ssize_t vector, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+    cdef void transpose_narrow(
+        self, Py_ssize_t vector, Py_ssize_t at, Py_ssize_t stop
+    ) noexcept nogil:
         cdef vf block[MOST_LANES]
         cdef Py_ssize_t lane, j
         while at < stop:

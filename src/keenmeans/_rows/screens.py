@@ -107,10 +107,9 @@ class Screens:
             return kernels.FLOAT32
         saved = d * (k / (8 * _LANES) - 0.15)  # by int8, for a row
         exact = 120 + 0.4 * d
-        worth_a_trial = self._n >= 16 * _PROBE_ROWS and saved > exact / 4
-        if kernels.HAS_INT8 and d in _INT8_COLUMNS and worth_a_trial:
-            if self._left_open_by_int8(centers) * exact < saved:
-                return kernels.INT8
+        may_pay = d in _INT8_COLUMNS and self._n >= 16 * _PROBE_ROWS and saved > exact / 4
+        if kernels.HAS_INT8 and may_pay and self._left_open_by_int8(centers) * exact < saved:
+            return kernels.INT8
         return self._fine
 
     def _left_open_by_int8(self, centers: Floats) -> float:
