@@ -30,17 +30,17 @@ def breathe(
     depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, rows.shape[0] - k)
     best, least = centers, rows.cost_of(centers)
     while depth and iterations > 0 and least > 0:
-        grown = _split_worst(rows, centers, depth, random)
-        inhaled = lloyd(rows, grown, StopRule(_INHALE_ITERATIONS, tolerance))
-        shrunk = _drop_least_useful(rows, inhaled.centers, len(grown) - k)
-        exhaled = lloyd(rows, shrunk, StopRule(_EXHALE_ITERATIONS, tolerance))
-        iterations -= inhaled.n_iter + exhaled.n_iter + _OVERHEAD_ITERATIONS
-        centers = exhaled.centers
+        centers = _split_worst(rows, centers, depth, random)
+        added = len(centers) - k
+        centers, inhaled, *_ = lloyd(rows, centers, StopRule(_INHALE_ITERATIONS, tolerance))
+        centers = _drop_least_useful(rows, centers, added)
+        centers, exhaled, *_ = lloyd(rows, centers, StopRule(_EXHALE_ITERATIONS, tolerance))
+        iterations -= inhaled + exhaled + _OVERHEAD_ITERATIONS
         inertia = rows.cost_of(centers)
         if inertia < least * (1 - _LEAST_GAIN):
             best, least = centers, inertia
         else:
-            depth = max((len(grown) - k) * 2 // 3, persistent)
+            depth = max(added * 2 // 3, persistent)
     return best
 
 

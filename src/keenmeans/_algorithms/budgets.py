@@ -6,7 +6,7 @@ The figures are the least that kept docs/efforts.md's quality on real data of 2 
 from math import inf
 from typing import NamedTuple
 
-COPIED_SHARE = 0.25  # a larger sample, with its packed copy, would break the promise on memory
+COPIED_SHARE = 0.3  # a larger sample, with its packed copy, would break the promise on memory
 SEED_ROWS = 2048
 
 
@@ -57,4 +57,4 @@ def quick_plan(shape: tuple[int, int], k: int) -> QuickPlan:
     # With few rows in many columns, a seed's gain is mostly its own distance, so a choice among
     # trials would favour outliers.
     trials = 1 if seeds < 16 * k and d > 32 else 4
-    return QuickPlan(rows, seeds, trials, min(max(round(affordable), 6), 18), rows < 128 * k)
+    return QuickPlan(rows, seeds, trials, min(max(round(affordable), 5), 18), rows < 128 * k)

@@ -133,22 +133,28 @@ cdef inline double distance(
     return result
 
 
+cdef inline vd weighted_terms(
+    const double* values, const double* weights, Py_ssize_t at, Py_ssize_t count
+) noexcept nogil:
+    cdef vd terms = load_some_doubles(values + at, count)
+    return terms * load_some_doubles(weights + at, count) if weights else terms
+
+
 cdef double weighted_sum(
     const double* values, const double* weights, Py_ssize_t count
 ) noexcept nogil:
     cdef vd sums[PARTIAL_SUMS]
-    cdef vd term
     cdef Py_ssize_t block, part, at
     for part in range(PARTIAL_SUMS // DOUBLE_LANES):
         sums[part] = splat_double(0)
-    for block in range(ceil_div(count, PARTIAL_SUMS)):
+    for block in range(count // PARTIAL_SUMS):
         for part in range(PARTIAL_SUMS // DOUBLE_LANES):
             at = block * PARTIAL_SUMS + part * DOUBLE_LANES
-            if at < count:
-                term = load_some_doubles(values + at, count - at)
-                if weights:
-                    term *= load_some_doubles(weights + at, count - at)
-                sums[part] += term
+            sums[part] += weighted_terms(values, weights, at, DOUBLE_LANES)
+    for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+        at = count - count % PARTIAL_SUMS + part * DOUBLE_LANES
+        if at < count:
+            sums[part] += weighted_terms(values, weights, at, count - at)
     return fold_partial_sums(sums)
 
 

@@ -41,7 +41,7 @@ cdef class Seeder(Job):
         self.n_trials, self.n_chunks = n_trials, ceil_div(data.table.n_rows, CHUNK_ROWS)
         self.coordinates = np.zeros((n_trials, data.table.n_columns))
         self.candidates = Centers(data, self.coordinates)
-        self.trials = <Trial*>self.reserve(self.n_chunks * n_trials * sizeof(Trial))
+        self.trials = <Trial*>self.reserve((self.n_chunks + 1) * n_trials * sizeof(Trial))
         self.contends = <bint*>self.reserve(n_trials * sizeof(bint))
         self.nearest = <double*>self.reserve(8 * (data.table.n_rows + 2 * self.n_chunks))
         self.masses = self.nearest + data.table.n_rows
@@ -115,18 +115,18 @@ cdef class Seeder(Job):
     cdef Py_ssize_t choose(self) noexcept:
         """Set the winner so far and who could still beat it; return how many contend."""
         cdef Py_ssize_t trial, chunk, count = 0
-        cdef double gain, assured = -1
+        cdef Trial* overall = self.trials + self.n_chunks * self.n_trials
+        cdef double assured = -1
+        memset(overall, 0, self.n_trials * sizeof(Trial))
+        for chunk in range(self.n_chunks):
+            for trial in range(self.n_trials):
+                overall[trial].least_gain += self.trials[chunk * self.n_trials + trial].least_gain
+                overall[trial].most_gain += self.trials[chunk * self.n_trials + trial].most_gain
         for trial in range(self.n_trials):
-            gain = 0
-            for chunk in range(self.n_chunks):
-                gain += self.trials[chunk * self.n_trials + trial].least_gain
-            if gain > assured:
-                self.winner, assured = trial, gain
+            if overall[trial].least_gain > assured:
+                self.winner, assured = trial, overall[trial].least_gain
         for trial in range(self.n_trials):
-            gain = 0
-            for chunk in range(self.n_chunks):
-                gain += self.trials[chunk * self.n_trials + trial].most_gain
-            self.contends[trial] = not gain < assured
+            self.contends[trial] = not overall[trial].most_gain < assured
             count += self.contends[trial]
         return count
 

@@ -1,5 +1,8 @@
 """Dense rows."""
 
+import mmap
+import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,18 @@ from .screens import Screens
 
 # Within this range of the centres' largest magnitude, float32 squares neither vanish nor overflow.
 _NARROW_RANGE = (2.0**-30, 2.0**50)
+_MAPPED_BYTES = 8 << 20
+
+
+def _returnable(shape: tuple[int, int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Room for a sample. malloc would keep a large one resident while all rows are packed."""
+    size = shape[0] * shape[1] * dtype.itemsize
+    if size >= _MAPPED_BYTES and sys.platform == "linux":
+        with suppress(OSError):
+            pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+            pages.madvise(mmap.MADV_HUGEPAGE)
+            return np.ndarray(shape, dtype, pages)
+    return np.empty(shape, dtype)
 
 
 class DenseRows(MemoryRows):
@@ -25,7 +40,8 @@ class DenseRows(MemoryRows):
         self.screens.release()
 
     def _gather(self, rows: Indices) -> Any:
-        return self.source.take(rows, axis=0)
+        out = _returnable((len(rows), self.shape[1]), self.source.dtype)
+        return self.source.take(rows, axis=0, out=out, mode="clip")  # "raise" would buffer `out`
 
     def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
         return self.screens.label(centers, distances, descending)
