@@ -119,9 +119,13 @@ def cosine(args: argparse.Namespace) -> Iterator[Race]:
         return model.centroids
 
     quality = partial(cosine_cost, normalize(X))
-    for effort in ("quick", "plain", "auto"):
-        ours = fitting(keenmeans.KMeans, X, n_clusters=k, metric="cosine", effort=effort)
-        yield Race(f"cosine, K={k}, {effort}", ours, "faiss spherical", spherical, quality, SEEDS)
+    for name, options in [
+        ("plain, 25 iterations as faiss", {"effort": "plain", "max_iter": 25}),
+        ("plain", {"effort": "plain"}),
+        ("auto", {}),
+    ]:
+        ours = fitting(keenmeans.KMeans, X, n_clusters=k, metric="cosine", **options)
+        yield Race(f"cosine, K={k}, {name}", ours, "faiss spherical", spherical, quality, SEEDS)
 
 
 def small(_: argparse.Namespace) -> Iterator[Race]:
