@@ -34,7 +34,7 @@ def assert_exact(X, k, weights=None, **options):
 
 
 def test_labels_are_exact_after_a_long_descent(hostile):
-    # Large enough for sorted rows and bounds, and the last for the int8 screen.
+    # Large enough for sorted rows and bounds.
     for X in hostile((12_000, 2), (5000, 12), (3500, 64)):
         assert_exact(X, 40, effort="plain", tol=0, max_iter=15)
 
@@ -275,3 +275,12 @@ def test_ctrl_c_ends_each_long_call_and_leaves_the_model_usable(run_python):
                 print((model.predict(X[:99]) == model.labels_).all())
     """
     assert run_python(code, OMP_NUM_THREADS="2").split() == ["True"] * 11
+
+
+def test_predictions_among_many_wide_centres_are_exact(hostile):
+    # Enough rows, columns and centres for the int8 screen.
+    for X in hostile((3200, 96)):
+        centers = X[::10].astype(np.float64)
+        if np.ptp(centers, axis=0).max() >= 1e-100:
+            labels = KMeans.from_centers(centers).predict(X)
+            assert_array_equal(labels[::5], oracle.nearest(X[::5], centers)[0])

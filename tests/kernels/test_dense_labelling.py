@@ -181,3 +181,15 @@ def test_a_bad_value_is_noticed_in_passing(kernels, describe, encodings, make_gr
         labeller.label(kernels.Centers(data, centers))
         assert data.suspect
         assert set(labeller.labels) <= {0, 1, 2}
+
+
+@pytest.mark.parametrize("d", [8, 52, 3000])
+def test_points_at_full_scale_in_every_column_overflow_no_sum(
+    describe, labellers, check, random, d
+):
+    signs = random.choice([-1.0, 1.0], (6, d))
+    signs[0], signs[1, d // 2 :] = 1, 0
+    X = np.vstack([signs, -signs]).repeat(8, axis=0) * random.uniform(0.99, 1.01, (96, 1))
+    data = describe(X)
+    for labeller in labellers(data, d, 24):
+        check(data, labeller, X[::4])

@@ -43,3 +43,17 @@ def test_a_matrix_without_entries_goes_to_the_shortest_centre(kernels, describe)
     labeller = kernels.SparseLabeller(data, 3)
     labeller.label(kernels.Centers(data, np.diag([2.0, 1.0, 1.0])))
     assert_array_equal(labeller.labels, 1)
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1e-90, 1e-30, 1e-10, 1, 1e10, 1e30, 1e90])
+def test_rows_at_every_small_distance_from_a_boundary(kernels, describe, random, scale):
+    centers = random.normal(size=(2, 300))
+    across = centers[1] - centers[0]
+    X = random.normal(size=(300, 300)) * 10 ** random.uniform(-3, 3, (300, 1))
+    X -= np.outer((X - centers.mean(axis=0)) @ across / (across @ across), across)
+    X += np.outer(random.choice([-1, 1], 300) * 10 ** random.uniform(-17, -1, 300), across)
+    data = describe(sparse.csr_array(X * scale))
+    plain, screened = kernels.Labeller(data, 2), kernels.SparseLabeller(data, 2)
+    for labeller in (plain, screened):
+        labeller.label(kernels.Centers(data, centers * scale))
+    assert_array_equal(screened.labels, plain.labels)
