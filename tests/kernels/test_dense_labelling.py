@@ -192,4 +192,4 @@ def test_points_at_full_scale_in_every_column_overflow_no_sum(
     X = np.vstack([signs, -signs]).repeat(8, axis=0) * random.uniform(0.99, 1.01, (96, 1))
     data = describe(X)
     for labeller in labellers(data, d, 24):
-        check(data, labeller, X[::4])
+        check(data, labeller, X[::4].copy())

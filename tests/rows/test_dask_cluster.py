@@ -105,7 +105,7 @@ def test_an_array_on_disk_four_times_the_memory_of_the_workers_completes(client,
     reads = [dask.delayed(np.load, pure=False)(tmp_path / "block.npy") for _ in range(n_chunks)]
     lazy = da.concatenate([da.from_delayed(read, block.shape, block.dtype) for read in reads])
     workers = client.run(os.getpid)
-    found = KMeans(8, random_state=0, max_iter=2).fit(lazy)
+    found = KMeans(8, random_state=0).fit(lazy)
     assert found.inertia_ == pytest.approx(-n_chunks * found.score(block))
     assert found.inertia_ < 1.01 * n_chunks * KMeans(8, random_state=0).fit(block).inertia_
     assert_array_equal(found.labels_[-len(block) :].compute(), found.predict(block))
