@@ -41,7 +41,8 @@ check_sanitize() {
     LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
         UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
-        run_tests "tests/kernels tests/rows tests/algorithms tests/evaluation tests/estimators"
+        run_tests "tests/kernels tests/rows tests/algorithms tests/evaluation tests/estimators \
+            --ignore=tests/rows/test_dask_cluster.py" # the sanitizers outgrow its workers' memory
 }
 
 check_clang() {

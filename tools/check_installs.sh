@@ -33,7 +33,7 @@ install_sdist() {
 }
 
 install_git() {
-    pip_install "keenmeans[app] @ git+file://$root"
+    pip_install "keenmeans[app] @ git+file://localhost$root"
 }
 
 [ $# -gt 0 ] || set -- wheel sdist git

@@ -14,10 +14,12 @@ cdef extern from *:
     #ifdef _OPENMP
     #include <omp.h>
     #define OPENMP_VERSION _OPENMP
-    #define release_threads() omp_pause_resource_all(omp_pause_soft)
+    /* A soft pause would leave LLVM's workers asleep, and scikit-learn turns its fork hook off. */
+    #define release_threads() omp_pause_resource_all(omp_pause_hard)
     #else
     #define OPENMP_VERSION 0
     #define omp_get_max_threads() 1
+    #define omp_set_num_threads(count)
     #define release_threads() 0
     #endif
     """
@@ -25,6 +27,7 @@ cdef extern from *:
     const bint HAS_AVX512
     const int OPENMP_VERSION
     int omp_get_max_threads()
+    void omp_set_num_threads(int)
     int release_threads()
 
 
@@ -44,5 +47,7 @@ def max_threads():
 
 
 def prepare_fork():
-    """End this thread's OpenMP workers: libgomp in a child would wait for them for ever."""
+    """End this thread's OpenMP workers: a child would wait for them for ever."""
+    cdef int count = omp_get_max_threads()
     release_threads()
+    omp_set_num_threads(count)  # a hard pause may forget the limit
