@@ -10,12 +10,13 @@ _CHAINS = 2  # fixed, as the result must not depend on the thread count
 _TRIALS_PER_ROUND = 4  # the chains then continue from the better one
 _SHORTEST_ROUND = 2e5  # cycles; hides the Python between rounds
 _MOST_CELLS = 1 << 20  # of the float32 working copy: 4 MB
+_MOST_TERMS = 5e8  # in a sweep over all rows and centres, within which Ctrl-C is not heard
 
 
 def trial_work(shape: tuple[int, int], n_clusters: int) -> float:
     """Cycles for a typical swap: a few sweeps over all rows, and a few clusters' worth of moves."""
     n, d = shape
-    if n * d > _MOST_CELLS:
+    if n * d > _MOST_CELLS or n * n_clusters * (3 + d) > _MOST_TERMS:
         return np.inf
     return 0.7 * n * (10 + 3.5 * d) + 4 * n / n_clusters * (70 + 4 * d + n_clusters * (8 + d) / 16)
 

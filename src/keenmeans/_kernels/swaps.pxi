@@ -6,6 +6,7 @@ cdef double LEAST_GAIN = 1e-7  # of the SSE: less is neither kept nor pursued
 # On the literature's instances, a quarter to four times these values did about as well.
 cdef double HOPE = 4  # a trial ends once it trails by this many times its last sweep's gain
 cdef double TOURNAMENT = 0.5  # most clusters, as a share, of which the least useful is moved
+cdef double LONGEST_SETTLE = 1e8  # cycles; Ctrl-C is not heard within one
 cdef double WORKING_LIMIT = 2.0 ** 40  # coordinates are clamped to this, so squares stay finite
 
 
@@ -147,10 +148,13 @@ cdef class SwapSearch(Job):
     cdef bint settle(self, Chain* chain, bint may_give_up) noexcept nogil:
         """Sweep until little is gained. Return whether the SSE ends clearly lower."""
         cdef double gain, least = LEAST_GAIN * chain.sse
-        cdef int count
-        for count in range(MOST_SWEEPS):
+        cdef double deadline = chain.now.work + LONGEST_SETTLE
+        cdef bint hopeless
+        cdef int _count
+        for _count in range(MOST_SWEEPS):
             gain = sweep(&self.sample, &chain.now)
-            if gain <= least or (may_give_up and chain.now.excess > HOPE * gain):
+            hopeless = may_give_up and chain.now.excess > HOPE * gain
+            if gain <= least or hopeless or chain.now.work > deadline:
                 break
         return chain.now.excess < -10 * least
 
