@@ -28,13 +28,16 @@ def test_distances_to_centres_do_not_cancel(kernels, describe, random, dtype, wi
 
 @ARITHMETIC
 @pytest.mark.parametrize("squared", [False, True])
-@pytest.mark.parametrize(("n", "d"), [(9, 1), (67, 5), (150, 131)])
-def test_sums_over_clusters(kernels, describe, random, dtype, wide, rtol, squared, n, d):
+@pytest.mark.parametrize(("n", "d"), [(9, 1), (67, 5), (150, 131), (1301, 3)])
+@pytest.mark.parametrize("everyone", [False, True])
+def test_sums_over_clusters(kernels, describe, random, dtype, wide, rtol, squared, n, d, everyone):
     X, weights = random.uniform(0, 256, (n, d)).astype(dtype), random.random(n)
     labels = random.permutation(np.arange(n, dtype=np.int32) % 4)
-    sizes, targets = np.bincount(labels, weights), np.arange(0, n, 2)
+    labels[np.flatnonzero(labels == 1)[1:]] = 3  # a lone row, and a cluster longer than a run
+    sizes, order = np.bincount(labels, weights), np.argsort(labels)
+    targets = order if everyone else np.arange(0, n, 2)
     own, other = kernels.cluster_distances(
-        describe(X, weights), labels, np.argsort(labels), sizes, targets, wide, squared
+        describe(X, weights), labels, order, sizes, targets, wide, squared
     )
     distances = oracle.squared_distances(X[targets], X) ** (1 if squared else 0.5)
     sums = (distances * weights) @ np.eye(4)[labels]

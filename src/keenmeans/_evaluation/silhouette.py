@@ -1,6 +1,7 @@
 """The silhouette (Rousseeuw 1987), exact and in memory linear in the rows."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -118,9 +119,12 @@ def _kernel_sums(
     order = np.argsort(parts.labels.astype(np.min_scalar_type(len(parts.weights))), kind="stable")
     wide = not rows.suits_float32(values)
     # For cosine this sums 2 (1 - cos); the silhouette is a ratio, so the 2 cancels.
-    return kernels.cluster_distances(
-        rows.data, parts.labels, order, parts.weights, targets, wide, cosine
-    )
+    sums = partial(kernels.cluster_distances, rows.data, parts.labels, order, parts.weights)
+    if len(targets) < len(order):
+        return sums(targets, wide, cosine)
+    own, other = sums(order, wide, cosine)
+    own[order], other[order] = own.copy(), other.copy()
+    return own, other
 
 
 def _scikit_learn_distances(

@@ -270,10 +270,12 @@ cdef class DenseLabeller(Labeller):
 
     cdef inline void set_labels(self, Py_ssize_t index, vi labels) noexcept nogil:
         cdef vi* stored = <vi*>self.slot_labels + index
-        cdef unsigned changed = bits(same(stored[0], labels)) ^ all_lanes()
+        cdef unsigned changed = 0
         cdef Py_ssize_t slot
+        if self.rows.order:  # otherwise unread, as reading a fresh page first costs a second fault
+            changed = bits(same(stored[0], labels)) ^ all_lanes()
         stored[0] = labels
-        while self.rows.order and changed:
+        while changed:
             slot = index * LANES + first_bit(changed)
             if slot < self.table.n_rows:
                 self.row_labels[self.rows.order[slot]] = self.slot_labels[slot]

@@ -5,7 +5,6 @@
 cdef enum:
     MOST_TILE_ROWS = 8
     COLUMN_RUN = 128  # columns summed apart, which keeps float32 sums to about 3e-7
-    TARGET_BYTES = 1 << 18  # of silhouette targets per task: they stay in the L2 cache
 
 
 cdef inline Py_ssize_t tile_rows() noexcept nogil:
@@ -148,98 +147,3 @@ def dense_distances(Data data, const double[:, ::1] centers, bint wide):
         job.put_in_lane(&centers[j, 0], job.panels, j)
     job.dispatch(ceil_div(n, tile_rows()), job.cycles(n, k))
     return result
-
-
-@cython.final
-cdef class ClusterDistances(Pairs):
-    # Each task takes a block of targets through a run of the rows, which come cluster by cluster.
-    cdef const Py_ssize_t[::1] targets, order
-    cdef const int32_t[::1] labels
-    cdef const double[::1] cluster_weights
-    cdef double[::1] own, other
-    cdef double* running  # each target's sum over the cluster under way
-    cdef Scratch panels
-    cdef Py_ssize_t block, start, stop
-    cdef bint squared
-
-    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef vf* panels = <vf*>block_of(self.panels, thread)
-        cdef Py_ssize_t task, i, count
-        for task in range(first, last):
-            count = min(self.block, self.targets.shape[0] - task * self.block)
-            for i in range(round_up(count, 2 * self.width)):
-                read_row(
-                    self.table, self.targets[task * self.block + min(i, count - 1)],
-                    self.row_buffer(thread),
-                )
-                self.put_in_lane(self.row_buffer(thread), panels, i)
-            self.sweep(panels, task * self.block, count, thread)
-
-    cdef void sweep(
-        self, const vf* panels, Py_ssize_t base, Py_ssize_t count, int thread
-    ) noexcept nogil:
-        cdef const char* rows[MOST_TILE_ROWS]
-        cdef double weights[MOST_TILE_ROWS]
-        cdef vf found[2 * MOST_TILE_ROWS]
-        cdef Py_ssize_t at = self.start, i, pair, n = self.table.n_rows
-        cdef int32_t label
-        while at < self.stop:
-            label = self.labels[self.order[at]]
-            for i in range(tile_rows()):
-                if at < self.stop and self.labels[self.order[at]] == label:
-                    rows[i] = self.source(self.order[at], i, thread)
-                    weights[i] = weight_of(self.table, self.order[at])
-                    prefetch_row(self.table, self.order[min(at + tile_rows(), n - 1)])
-                    at += 1
-                else:
-                    rows[i], weights[i] = rows[0], 0
-            for pair in range(ceil_div(count, 2 * self.width)):
-                self.tile(rows, panels + 2 * pair * self.table.n_columns, True, found)
-                self.add(found, weights, <vd*>(self.running + base + 2 * pair * self.width))
-            if at == n or self.labels[self.order[at]] != label:
-                self.close_cluster(label, base, count)
-
-    cdef inline void add(self, const vf* found, const double* weights, vd* sums) noexcept nogil:
-        cdef Py_ssize_t part, i
-        cdef vd value, total
-        cdef int item = 8 if self.wide else 4
-        for part in range(2 if self.wide else 4):
-            total = splat_double(0)
-            for i in range(tile_rows()):
-                value = doubles_at(<const char*>&found[2 * i], item, part * DOUBLE_LANES)
-                if self.squared:
-                    value *= value
-                total = fused_double(value, splat_double(weights[i]), total)
-            sums[part] += total
-
-    cdef void close_cluster(self, int32_t label, Py_ssize_t base, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t i
-        for i in range(base, base + count):
-            if self.labels[self.targets[i]] == label:
-                self.own[i] = self.running[i]
-            elif self.cluster_weights[label] > 0:
-                self.other[i] = min(self.other[i], self.running[i] / self.cluster_weights[label])
-            self.running[i] = 0
-
-
-def cluster_distances(Data data, labels, order, cluster_weights, targets, bint wide, bint squared):
-    """For each target row, the weighted sum of its distances to its own cluster, and the least
-    weighted mean distance to another. `order` lists all rows, sorted by label.
-    """
-    cdef ClusterDistances job = ClusterDistances()
-    cdef Py_ssize_t n = data.table.n_rows, d = data.table.n_columns, m = len(targets)
-    job.set_up(data, wide)
-    job.labels, job.order, job.targets = labels, order, targets
-    job.cluster_weights, job.squared = cluster_weights, squared
-    job.own = own = np.zeros(m)
-    job.other = other = np.full(m, INFINITY)
-    job.block = min(TARGET_BYTES // (d * (8 if wide else 4)), ceil_div(m, 4 * data.n_threads), 512)
-    job.block = round_up(max(job.block, 1), 2 * job.width)
-    job.running = <double*>job.reserve_zeros(8 * round_up(m, job.block))
-    job.panels = job.reserve_each(data.n_threads, job.block // job.width * d * sizeof(vf))
-    # Runs are cut by shape alone, since a cut changes the order of a sum.
-    cdef Py_ssize_t run = max(256, (1 << 22) // (d + 16))
-    for start in range(0, n, run):
-        job.start, job.stop = start, min(start + run, n)
-        job.dispatch(ceil_div(m, job.block), job.cycles(job.stop - job.start, m))
-    return own, other
