@@ -120,7 +120,7 @@ def cosine(args: argparse.Namespace) -> Iterator[Race]:
 
     quality = partial(cosine_cost, normalize(X))
     for name, options in [
-        ("plain, 25 iterations as faiss", {"effort": "plain", "max_iter": 25}),
+        ("max_iter=25 as in faiss", {"max_iter": 25}),
         ("plain", {"effort": "plain"}),
         ("auto", {}),
     ]:

@@ -1,6 +1,6 @@
 """How much work each effort does. It follows from the shape, never from the clock or the dtype.
 
-The figures are the least that kept docs/efforts.md's quality on real data of 2 to 784 columns.
+The figures trade time against SSE as measured on real data of 2 to 784 columns: docs/efforts.md.
 """
 
 from math import inf

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from keenmeans._algorithms.functions import k_means
 from keenmeans._evaluation.sweep import as_ks, count_distinct, sweep
 from keenmeans._rows.checks import as_dense, as_random_state
+
+_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +111,8 @@ def gap_curve(
 def _box_sides(X: np.ndarray, reference: str) -> np.ndarray:
     centered = X - X.mean(axis=0, dtype=np.float64)
     if reference == "pca":
-        scores, scales, _ = np.linalg.svd(centered, full_matrices=False)
+        # Idle BLAS threads spin, and would slow the fits that follow fourfold.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            scores, scales, _ = np.linalg.svd(centered, full_matrices=False)
         centered = scores * scales
     return np.ptp(centered, axis=0)

@@ -80,24 +80,33 @@ cdef inline void add_exactly(double* high, double* low, double term) noexcept no
     high[0] = total
 
 
+cdef inline void add_lanes_exactly(vd* high, vd* low, vd term) noexcept nogil:
+    cdef vd total = high[0] + term
+    cdef vd kept = total - high[0]
+    low[0] += (high[0] - (total - kept)) + (term - kept)
+    high[0] = total
+
+
 cdef Norm norm_of(const double* center, Py_ssize_t d) noexcept nogil:
-    cdef double highs[PARTIAL_SUMS]
-    cdef double lows[PARTIAL_SUMS]
+    cdef vd highs[PARTIAL_SUMS]
+    cdef vd lows[PARTIAL_SUMS]
+    cdef vd values
     cdef Norm norm = Norm(0, 0, 0)
-    cdef Py_ssize_t block, part, at
-    memset(highs, 0, sizeof(highs))
-    memset(lows, 0, sizeof(lows))
+    cdef Py_ssize_t block, part, at, non_zeros = 0
+    for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+        highs[part] = lows[part] = splat_double(0)
     for block in range(d // PARTIAL_SUMS):
-        for part in range(PARTIAL_SUMS):
-            at = block * PARTIAL_SUMS + part
-            add_exactly(&highs[part], &lows[part], center[at] * center[at])
+        for part in range(PARTIAL_SUMS // DOUBLE_LANES):
+            values = (<const vd*>(center + block * PARTIAL_SUMS))[part]
+            add_lanes_exactly(&highs[part], &lows[part], values * values)
     for at in range(d - d % PARTIAL_SUMS, d):
         add_exactly(&norm.high, &norm.low, center[at] * center[at])
     for part in range(PARTIAL_SUMS):
-        add_exactly(&norm.high, &norm.low, highs[part])
-        norm.low += lows[part]
-    for at in range(d):
-        norm.non_zeros += center[at] != 0
+        add_exactly(&norm.high, &norm.low, (<double*>highs)[part])
+        norm.low += (<double*>lows)[part]
+    for at in range(d):  # on the bits, which compilers vectorise
+        non_zeros += ((<const uint64_t*>center)[at] << 1) != 0
+    norm.non_zeros = non_zeros
     return norm
 
 
