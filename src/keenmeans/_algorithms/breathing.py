@@ -55,10 +55,11 @@ def _split_worst(
     guides = np.empty(len(worst), np.intp)
     for i, cluster in enumerate(worst):
         members = np.flatnonzero(labels == cluster)
-        cumulative = np.cumsum(costs[members])
+        own = costs[members]
+        cumulative = np.cumsum(own)
         guides[i] = members[np.searchsorted(cumulative, random.random_sample() * cumulative[-1])]
-        if costs[members].max() > _OUTLIER_SHARE * cumulative[-1]:
-            guides[i] = members[costs[members].argmax()]
+        if own.max() > _OUTLIER_SHARE * cumulative[-1]:
+            guides[i] = members[own.argmax()]
     added = centers[worst] + _SPLIT_OFFSET * (rows.take(guides) - centers[worst])
     return np.concatenate([centers, rows.as_centers(added)])
 

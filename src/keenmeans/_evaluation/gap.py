@@ -98,9 +98,9 @@ def gap_curve(
     sides = _box_sides(X, reference)
     reference_sse = np.empty((n_refs, len(ks)))
     for row in reference_sse:
-        # Plain fits: on uniform data a search gains far less than the standard error.
         # SSE ignores rotation and shift, so the box need not be turned back onto the data.
         uniform = rng.uniform(size=(len(X), len(sides))) * sides
+        # Plain fits: a search takes several times as long, and seldom changes the K picked.
         row[:] = [k_means(uniform, k, random_state=rng, effort="plain")[2] for k in ks]
     with np.errstate(divide="ignore", invalid="ignore"):  # An exact fit has an infinite gap.
         logs = np.log(reference_sse)

@@ -18,7 +18,8 @@ _LANES = kernels.PANEL_ROWS
 _UNSCREENED_ROWS = 6  # fewer do not repay packing the centres
 # Up to the first, int16 saves nothing. Past the second, float32's error bound does not hold.
 _FLOAT32_COLUMNS = (4, 16)
-_INT8_COLUMNS = range(48, 16384)  # past these limits a dot product could overflow 32 bits
+# int8 saves little on fewer columns. Past either upper limit, a dot product could overflow 32 bits.
+_INT8_COLUMNS = range(48, 16384)
 _INT16_COLUMNS = 1 << 19
 _PROBE_ROWS = 192
 _BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds' set-up
