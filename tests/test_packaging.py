@@ -1,6 +1,5 @@
 """What an installed copy holds, and how it lives beside scikit-learn's OpenMP runtime."""
 
-import ast
 import tomllib
 from importlib import metadata
 from pathlib import Path
@@ -14,11 +13,13 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = Path(keenmeans.__file__).parent
 
 
-def test_the_stub_names_the_home_of_every_public_name():
-    stub = ast.parse((PACKAGE / "__init__.pyi").read_text())
-    imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
-    homes = {alias.asname: node.module for node in imports for alias in node.names}
-    assert homes == keenmeans._HOMES | dict.fromkeys(keenmeans._MODULES)
+def test_public_names_are_listed_before_anything_heavy_loads(run_python):
+    code = """
+        import sys, keenmeans
+        print(sorted({"numpy", "sklearn", "pandas", "PIL"} & set(sys.modules)))
+        print([name for name in keenmeans.__all__ if name not in dir(keenmeans)])
+    """
+    assert run_python(code).split() == ["[]", "[]"]
 
 
 def test_the_version_is_the_projects():

@@ -6,16 +6,16 @@ import numpy as np
 import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import cluster
+from sklearn import cluster, config_context
 from sklearn.base import clone
 from sklearn.datasets import load_wine
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from keenmeans import KMeans
+from keenmeans import KMeans, MiniBatchKMeans
 
 # scikit-learn's KMeans fails these too: the checks shuffle the rows, which changes the draws.
 _SHUFFLED = {
@@ -106,3 +106,19 @@ def test_a_random_state_object_is_used_and_the_global_one_is_not(make_groups):
     assert_array_equal(KMeans(9, random_state=state).fit(X).labels_, seeded.labels_)
     assert state.rand() != np.random.RandomState(5).rand()
     np.testing.assert_equal(np.random.get_state(), before)
+
+
+@pytest.mark.parametrize("estimator", [KMeans, MiniBatchKMeans])
+def test_a_routed_pipeline_passes_weights_unasked(make_groups, estimator):
+    X, weights = make_groups(90, 2, 3), np.arange(90) % 3 == 0
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler(), estimator(1)).fit(X, sample_weight=weights)
+    assert np.abs(pipeline[-1].cluster_centers_).max() < 1e-9
+
+
+@pytest.mark.parametrize("method", ["fit", "fit_predict", "fit_transform"])
+@pytest.mark.parametrize("estimator", [KMeans, MiniBatchKMeans])
+def test_a_warning_points_at_the_callers_line(estimator, method):
+    with pytest.warns(ConvergenceWarning) as caught:
+        getattr(estimator(3), method)(np.ones((5, 2)))
+    assert [warning.filename for warning in caught] == [__file__]

@@ -1,10 +1,10 @@
 """A whole fit: check the options, make `n_init` runs, and keep the best."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.exceptions import ConvergenceWarning
 
 from .._rows.base import Labelling, Rows
 from .._rows.checks import SMALLEST, lent_random_state
@@ -14,6 +14,7 @@ from .options import Options
 from .parameters import check_parameters
 from .progress import Reporter
 from .seeding import check_enough_rows, count_runs
+from .warning import warn
 
 _RANDOM_RUNS = 10  # scikit-learn's n_init="auto" for random starts
 
@@ -32,10 +33,9 @@ def fit(X: Any, sample_weight: Any, options: Options, owner: str) -> Clustering:
     if rows.spherical and not rows.total_weight():
         raise ValueError("With metric='cosine', some row with weight must be non-zero.")
     if options.algorithm == "elkan" and options.n_clusters == 1:
-        warnings.warn(
+        warn(
             "algorithm='elkan' doesn't make sense for a single cluster. Using 'lloyd' instead.",
             RuntimeWarning,
-            stacklevel=3,
         )
     best = None
     with lent_random_state(options.random_state) as random:
@@ -68,11 +68,8 @@ def check_outcome(rows: Rows, labelling: Labelling, n_clusters: int) -> None:
     if labelling.inertia < SMALLEST and not rows.spherical:
         rows.check_spread()
     if labelling.n_filled < n_clusters:
-        from sklearn.exceptions import ConvergenceWarning
-
-        warnings.warn(
+        warn(
             f"Number of distinct clusters ({labelling.n_filled}) found smaller than n_clusters "
             f"({n_clusters}). Possibly due to duplicate points in X.",
             ConvergenceWarning,
-            stacklevel=4,
         )

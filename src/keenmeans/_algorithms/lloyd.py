@@ -22,7 +22,7 @@ class Descent(NamedTuple):
     shift: float  # in the last iteration
 
 
-Watcher = Callable[[Rows, Descent], None]
+type Watcher = Callable[[Rows, Descent], None]
 
 
 def lloyd(

@@ -1,6 +1,5 @@
 """Mini-batch k-means (Sculley 2010): each centre is the running mean of the rows it has won."""
 
-import warnings
 from math import ceil, inf
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from .lloyd import StopRule, lloyd
 from .parameters import BOOLEAN, NONE, RULES, either, real, whole
 from .relocation import Caution, relocate
 from .seeding import check_enough_rows, count_runs, starting_centers
+from .warning import warn
 
 _RANDOM_RUNS = 3  # scikit-learn's n_init="auto" for random starts
 # Lloyd iterations on the sample. Up to 2% off the SSE of a stream, and `fit` needs fewer batches.
@@ -56,14 +56,14 @@ class Stream(NamedTuple):
     caution: Caution = Caution()
 
     @classmethod
-    def at(cls, centers: Floats, origin: Floats | None, weights: Floats | None = None) -> "Stream":
+    def at(cls, centers: Floats, origin: Floats | None, weights: Floats | None = None) -> Stream:
         """Centres that stand for these weights, or for nothing yet."""
         if weights is None:
             return cls(centers, Totals(np.zeros(centers.shape), np.zeros(len(centers))), origin)
         offsets = centers if origin is None else centers - origin
         return cls(centers, Totals(offsets * weights[:, None], weights), origin)
 
-    def suiting(self, batch: MemoryRows) -> "Stream":
+    def suiting(self, batch: MemoryRows) -> Stream:
         """The stream without its origin in the columns where the batch does not lie near it."""
         if self.origin is None:
             return self
@@ -75,14 +75,14 @@ class Stream(NamedTuple):
         totals = Totals(sums + weights[:, None] * dropped, weights)
         return self._replace(totals=totals, origin=kept if kept.any() else None)
 
-    def following(self, centers: Floats) -> "Stream":
+    def following(self, centers: Floats) -> Stream:
         """The stream after a user's edit. A centre that was only renumbered keeps its weight."""
         if np.array_equal(centers, self.centers):
             return self
         weights = self.totals.weights
         known = dict(zip(map(bytes, self.centers), weights, strict=True))
         others = weights if len(centers) == len(weights) else np.zeros(len(centers))
-        weights = np.array(list(map(known.get, map(bytes, centers), others)))
+        weights = np.array(list(map(known.get, map(bytes, centers), others, strict=True)))
         same_columns = centers.shape[1] == self.centers.shape[1]
         return self.at(centers.copy(), self.origin if same_columns else None, weights)
 
@@ -152,11 +152,10 @@ def _init_size(options: BatchOptions) -> int:
     size = options.init_size or max(3 * options.batch_size, _ROWS_PER_CLUSTER * options.n_clusters)
     if size >= options.n_clusters:
         return size
-    warnings.warn(
+    warn(
         f"init_size={size} should be larger than n_clusters={options.n_clusters}. "
         "Setting it to min(3*n_clusters, n_samples)",
         RuntimeWarning,
-        stacklevel=5,
     )
     return 3 * options.n_clusters
 

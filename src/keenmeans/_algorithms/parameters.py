@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from sklearn.utils._param_validation import InvalidParameterError
 
 # The built-in type comes first, as testing for an abstract one is slow.
 _WHOLE: Any = (int, Integral)
@@ -87,8 +88,6 @@ def check_parameters(
 ) -> None:
     for name, value in values.items():
         if not rules[name].accepts(value):
-            from sklearn.utils._param_validation import InvalidParameterError
-
             raise InvalidParameterError(
                 f"The {name!r} parameter of {owner} must be {rules[name].wording}. "
                 f"Got {value!r} instead."

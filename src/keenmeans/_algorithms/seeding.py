@@ -1,6 +1,5 @@
 """Where the centres start."""
 
-import warnings
 from math import log
 from typing import Any
 
@@ -10,6 +9,7 @@ from .._rows.base import Indices, Rows
 from .._rows.checks import FLOAT32, Floats, as_dense, is_sparse
 from .._rows.memory import MemoryRows
 from .parameters import is_array_like
+from .warning import warn
 
 
 def check_enough_rows(rows: Rows, n_clusters: int) -> None:
@@ -21,11 +21,10 @@ def count_runs(init: Any, n_init: int | str, random_runs: int, owner: str) -> in
     """How many starts scikit-learn makes; `random_runs` for "auto" with a careless `init`."""
     if is_array_like(init):
         if n_init not in ("auto", 1):
-            warnings.warn(
+            warn(
                 "Explicit initial center position passed: performing only one init in "
                 f"{owner} instead of n_init={n_init}.",
                 RuntimeWarning,
-                stacklevel=4,
             )
         return 1
     if isinstance(n_init, str):

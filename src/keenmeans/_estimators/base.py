@@ -10,6 +10,7 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import AutoRequestMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._algorithms.parameters import check_parameters
@@ -18,7 +19,9 @@ from .._rows.checks import FLOAT64, LARGEST, Floats, check_values, for_kernels
 from .._rows.opening import open_rows
 
 
-class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class CenterModel(
+    AutoRequestMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+):
     cluster_centers_: NDArray[Any]
     labels_: Any
     n_features_in_: int

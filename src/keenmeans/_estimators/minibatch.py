@@ -130,7 +130,7 @@ class MiniBatchKMeans(CenterModel):
 
     def _checked_options(self, X: Any) -> BatchOptions:
         options = BatchOptions._make(_read_options(self))
-        if self._options is None or not all(map(is_, options, self._options)):
+        if self._options is None or not all(map(is_, options, self._options, strict=True)):
             check_parameters(type(self).__name__, options._asdict(), BATCH_RULES)
         if is_dask(X):
             raise TypeError(

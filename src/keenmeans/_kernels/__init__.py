@@ -1,8 +1,6 @@
 """The compiled kernels, in the widest build that this CPU runs."""
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 from . import runtime
 
@@ -16,17 +14,6 @@ def _choose_instruction_set() -> str:
 
 
 INSTRUCTION_SET = _choose_instruction_set()
-
-if TYPE_CHECKING:
-    from . import kernels
-else:
-
-    def __getattr__(name: str) -> object:
-        """Load the kernels on first use: they bring NumPy, which `--help` need not wait for."""
-        if name != "kernels":
-            raise AttributeError(name)
-        return import_module(f"{__name__}.kernels_{INSTRUCTION_SET}")
-
 
 os.register_at_fork(before=runtime.prepare_fork)
 
@@ -43,6 +30,3 @@ def show_config() -> None:
     print(f"available: {', '.join(runtime.instruction_sets())}")
     print(f"OpenMP: {version or 'no (serial build)'}")
     print(f"threads: {runtime.max_threads()}")
-
-
-__all__ = ["INSTRUCTION_SET", "kernels", "show_config", "thread_count"]

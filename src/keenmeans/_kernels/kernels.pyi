@@ -1,13 +1,13 @@
 """What each kernels_<instruction set> module exposes. Arrays must be C-ordered."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Labels: TypeAlias = NDArray[np.int32]
-_Indices: TypeAlias = NDArray[np.intp]
+type _Floats = NDArray[np.float64]
+type _Labels = NDArray[np.int32]
+type _Indices = NDArray[np.intp]
 
 PANEL_ROWS: int
 FLOAT32: int

@@ -16,8 +16,8 @@ from .checks import FLOAT32, Floats, check_spread
 if TYPE_CHECKING:
     from .memory import MemoryRows
 
-Labels = NDArray[np.int32]
-Indices = NDArray[np.intp]
+type Labels = NDArray[np.int32]
+type Indices = NDArray[np.intp]
 
 
 class Totals(NamedTuple):
@@ -87,11 +87,11 @@ class Rows(ABC):
         """The mean of the columns' weighted variances."""
 
     @abstractmethod
-    def sample(self, size: int, random: np.random.RandomState) -> "MemoryRows":
+    def sample(self, size: int, random: np.random.RandomState) -> MemoryRows:
         """Up to `size` weighted rows whose SSE estimates the whole's, for any centres."""
 
     @abstractmethod
-    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> "MemoryRows":
+    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> MemoryRows:
         """All rows if they are at hand, else a sample large enough to seed on."""
 
     def check_spread(self) -> None:

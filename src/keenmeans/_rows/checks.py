@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.utils import check_array
 
 # Squares and weighted sums of such values stay far from float64's overflow and underflow.
 LARGEST = 1e100
@@ -17,7 +18,7 @@ FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 _CELLS_PER_SCAN = 1 << 20
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 class Matrix(NamedTuple):
@@ -65,8 +66,6 @@ def for_kernels(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def _convert(X: Any, name: str) -> Any:
-    from sklearn.utils import check_array
-
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
         raise ValueError(f"Input {name} has masked values; fill or drop them first.")
     return check_array(

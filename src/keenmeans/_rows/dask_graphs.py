@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from math import isnan
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import dask.array as da
@@ -23,8 +23,6 @@ from .._kernels import thread_count
 from .checks import Matrix, as_matrix, as_weights, check_values, is_dask, result_dtype
 from .memory import MemoryRows
 from .opening import rows_of
-
-T = TypeVar("T")
 
 _FAN_IN = 16  # a constant, not Dask's setting, since it fixes the order of additions
 
@@ -55,7 +53,7 @@ class Job(NamedTuple):
             return refusal.with_traceback(None)
 
 
-def _merge(combine: Callable[[Sequence[T]], T], *parts: Any) -> T | ValueError:
+def _merge[T](combine: Callable[[Sequence[T]], T], *parts: Any) -> T | ValueError:
     return next((part for part in parts if isinstance(part, ValueError)), None) or combine(parts)
 
 
@@ -72,15 +70,17 @@ class Chunks:
         self._spherical, self._n_threads = spherical, n_threads
         self._get: Any = get_scheduler(cls=da.Array)
 
-    def reduce(self, work: Callable[[MemoryRows, int], T], combine: Callable[..., T]) -> T:
+    def reduce[T](self, work: Callable[[MemoryRows, int], T], combine: Callable[..., T]) -> T:
         """One pass: `work` on each chunk that has rows, and `combine` on lists of results."""
         return self.reduce_each([work] * len(self._filled), combine)
 
-    def first(self, work: Callable[[MemoryRows, int], T]) -> T:
+    def first[T](self, work: Callable[[MemoryRows, int], T]) -> T:
         """`work` on the first chunk that has rows, without reading the others."""
         return self.reduce_each([work] + [None] * (len(self._filled) - 1), itemgetter(0))
 
-    def reduce_each(self, works: Sequence[Callable[..., T] | None], combine: Callable[..., T]) -> T:
+    def reduce_each[T](
+        self, works: Sequence[Callable[..., T] | None], combine: Callable[..., T]
+    ) -> T:
         """As `reduce`, with its own work for each chunk. A chunk with None is not read."""
         sources, inputs = self._sources
         graph, token, n_threads = dict(sources), uuid4().hex, self._threads_per_task()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import sparse
 
 from .._kernels import kernels
 from .checks import Floats, is_sparse
@@ -37,8 +38,6 @@ def stack(parts: Sequence[Any]) -> Any:
 def _stack_rows(blocks: Sequence[Any]) -> Any:
     if not any(map(is_sparse, blocks)):
         return np.concatenate(blocks)
-    from scipy import sparse
-
     return sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
 
 

@@ -15,7 +15,7 @@ from .checks import Floats
 from .dask_graphs import Chunks
 from .memory import MemoryRows
 
-Keys = NDArray[np.int64]
+type Keys = NDArray[np.int64]
 
 _FIRST_SHIFT = 45  # leaves a float64's exponent and 7 more bits: 128 buckets for each doubling
 _BUCKET_BITS = 16  # later passes: at most 2 MB a histogram, and two settle a million rows

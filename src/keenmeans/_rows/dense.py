@@ -31,7 +31,7 @@ def _returnable(shape: tuple[int, int], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 class DenseRows(MemoryRows):
-    def _describe(self) -> "kernels.Data":
+    def _describe(self) -> kernels.Data:
         data = kernels.Data(self.source, self.shape, self.n_threads, self.weights, self._scales)
         self.screens = Screens(data, self.source, self._scales)
         return data
@@ -46,10 +46,10 @@ class DenseRows(MemoryRows):
     def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
         return self.screens.label(centers, distances, descending)
 
-    def _labeller(self, centers: Floats) -> "kernels.Labeller":
+    def _labeller(self, centers: Floats) -> kernels.Labeller:
         return self.screens.for_one_pass(centers)
 
-    def _seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder":
+    def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         return self.screens.seeder(n_trials, n_clusters)
 
     def suits_float32(self, points: NDArray[Any]) -> bool:

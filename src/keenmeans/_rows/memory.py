@@ -43,7 +43,7 @@ class MemoryRows(Rows):
         self._totals: kernels.Totals | None = None
 
     @abstractmethod
-    def _describe(self) -> "kernels.Data":
+    def _describe(self) -> kernels.Data:
         """The kernels' view of the values, weights and scales."""
 
     @abstractmethod
@@ -51,11 +51,11 @@ class MemoryRows(Rows):
         """Label the rows. `descending` foretells more passes with nearby centres."""
 
     @abstractmethod
-    def _labeller(self, centers: Floats) -> "kernels.Labeller":
+    def _labeller(self, centers: Floats) -> kernels.Labeller:
         """A new labeller for one pass."""
 
     @abstractmethod
-    def _seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder": ...
+    def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder: ...
 
     @abstractmethod
     def _euclidean(self, centers: Floats) -> NDArray[Any]:
@@ -283,7 +283,7 @@ class MemoryRows(Rows):
         """Lower each, weighted, to about this share of their total, which is returned. Otherwise
         a few giants would take every draw from the lesser outliers.
         """
-        total, largest = self.total(distances), self.weighted(distances).max()
+        total, largest = self.total(distances), float(self.weighted(distances).max())
         for _ in range(8):
             if largest <= 2 * share * total or total < SMALLEST:
                 break

@@ -11,14 +11,13 @@ from .checks import Floats, Matrix, as_matrix, as_weights, is_dask
 from .dense import DenseRows
 from .memory import MemoryRows
 from .sparse import SparseRows
+lazy from .dask import DaskRows
 
 
 def open_rows(
     X: Any, sample_weight: Any = None, spherical: bool = False, n_threads: int | None = None
 ) -> Rows:
     if is_dask(X):
-        from .dask import DaskRows
-
         return DaskRows(X, sample_weight, spherical, n_threads)
     return open_in_memory(X, sample_weight, spherical, n_threads)
 

@@ -29,7 +29,7 @@ _BLOCK_COST = (2400, 1e8)
 
 
 class Screens:
-    def __init__(self, data: "kernels.Data", values: NDArray[Any], scales: Floats | None) -> None:
+    def __init__(self, data: kernels.Data, values: NDArray[Any], scales: Floats | None) -> None:
         self._data, self._values, self._scales = data, values, scales
         self._n, self._d = values.shape
         self._unscreened = self._n < _UNSCREENED_ROWS or self._d > _INT16_COLUMNS
@@ -44,14 +44,14 @@ class Screens:
     def release(self) -> None:
         self._packed = self._labeller = self._schedule = None
 
-    def seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder":
+    def seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         if self._unscreened or n_clusters == 1:
             return kernels.Seeder(self._data, n_trials)
         if self._packed and self._packed.is_sorted:
             self.release()
         return kernels.DenseSeeder(self._for_many_passes(), n_trials)
 
-    def for_one_pass(self, centers: Floats) -> "kernels.Labeller":
+    def for_one_pass(self, centers: Floats) -> kernels.Labeller:
         if self._unscreened or len(centers) == 1:
             return kernels.Labeller(self._data, len(centers))
         packed = self._packed or kernels.PackedRows(self._data, self._one_off(centers), False)
@@ -67,7 +67,7 @@ class Screens:
         labeller.label(kernels.Centers(self._data, centers), distances)
         return labeller.labels
 
-    def _begin(self, centers: Floats) -> "kernels.Labeller":
+    def _begin(self, centers: Floats) -> kernels.Labeller:
         k = self._n_clusters = len(centers)
         self._labeller = self._schedule = None  # free the old bounds first
         if self._unscreened or k == 1:
@@ -89,7 +89,7 @@ class Screens:
         size = 4 * ceil(self._d / self._fine)
         return size if size < self._spare - 8 else 0
 
-    def _for_many_passes(self) -> "kernels.PackedRows":
+    def _for_many_passes(self) -> kernels.PackedRows:
         """Never int8: it brackets gains and gaps loosely, and rereads rows in every pass."""
         if self._packed is None:
             self._packed = kernels.PackedRows(self._data, self._fine, self._kept_bytes() > 0)
@@ -136,7 +136,7 @@ class _Schedule:
 
     def __init__(
         self,
-        labeller: "kernels.DenseLabeller",
+        labeller: kernels.DenseLabeller,
         plain_pass: float,
         bounded_pass: float,
         sort: float,

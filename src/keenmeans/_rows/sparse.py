@@ -12,9 +12,9 @@ from .memory import MemoryRows
 
 
 class SparseRows(MemoryRows):
-    _kept: "tuple[int, kernels.Labeller] | None" = None
+    _kept: tuple[int, kernels.Labeller] | None = None
 
-    def _describe(self) -> "kernels.Data":
+    def _describe(self) -> kernels.Data:
         X = self.source
         return kernels.Data(
             for_kernels(X.data, X.dtype),
@@ -34,12 +34,12 @@ class SparseRows(MemoryRows):
         labeller.label(kernels.Centers(self.data, centers), distances)
         return labeller.labels
 
-    def _labeller(self, centers: Floats) -> "kernels.Labeller":
+    def _labeller(self, centers: Floats) -> kernels.Labeller:
         if self.source.nnz < self.shape[1] // 4:  # transposing the centres would cost more
             return kernels.Labeller(self.data, len(centers))
         return kernels.SparseLabeller(self.data, len(centers))
 
-    def _seeder(self, n_trials: int, n_clusters: int) -> "kernels.Seeder":
+    def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         return kernels.SparseSeeder(self.data, n_trials)
 
     def _euclidean(self, centers: Floats) -> NDArray[Any]:
