@@ -2,6 +2,7 @@
 names it, from synthetic data, beside the answers that commit gave.
 """
 
+import io
 import pickle
 from pathlib import Path
 
@@ -45,3 +46,23 @@ def test_a_stream_goes_on_as_it_would_have(path):
 @each("*.json")
 def test_a_model_file_labels_its_table_as_it_did(path):
     assert_array_equal(load_model(path).predict(path.with_suffix(".csv")), answer(path, path.stem))
+
+
+@each("*.pickle")
+def test_a_new_pickle_names_no_class_but_the_estimators_own(path):
+    model, named = pickle.loads(path.read_bytes()), []
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.extend([name] * module.startswith("keenmeans"))
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(model))).load()
+    assert named == [type(model).__name__]
+
+
+@each("*.pickle")
+def test_a_pickle_from_a_later_release_is_refused(path):
+    model = pickle.loads(path.read_bytes())
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        model.__setstate__(model.__getstate__() | {"_format": 99})

@@ -25,7 +25,9 @@ def check(kernels):
 def labellers(kernels, encodings):
     def each(data, d, k, keep=False, block_panels=0):
         for encoding in encodings(d):
-            yield kernels.DenseLabeller(kernels.PackedRows(data, encoding, keep), k, block_panels)
+            yield kernels.DenseLabeller(
+                kernels.PackedRows(data, kernels.Framing(data, encoding), keep), k, block_panels
+            )
 
     return each
 
@@ -147,11 +149,11 @@ def test_sorted_rows_serve_a_new_labeller(kernels, describe, encodings, check, m
     X = make_groups(40_001, 4, 6)  # more than one segment of the sort
     data = describe(X, n_threads=3)
     for encoding in encodings(4):
-        packed = kernels.PackedRows(data, encoding, True)
+        packed = kernels.PackedRows(data, kernels.Framing(data, encoding), True)
         first = kernels.DenseLabeller(packed, 6, 2)
         check(data, first, X[:6])
         first.sort_rows()
-        assert packed.is_sorted
+        assert packed.n_sorts
         check(data, kernels.DenseLabeller(packed, 9), X[10:19])
         check(data, kernels.DenseLabeller(packed, 6), X[:6], first.labels)
 
@@ -177,7 +179,9 @@ def test_a_bad_value_is_noticed_in_passing(kernels, describe, encodings, make_gr
     X[place] = bad
     for encoding in encodings(13):
         data = describe(X)
-        labeller = kernels.DenseLabeller(kernels.PackedRows(data, encoding, False), 3)
+        labeller = kernels.DenseLabeller(
+            kernels.PackedRows(data, kernels.Framing(data, encoding), False), 3
+        )
         labeller.label(kernels.Centers(data, centers))
         assert data.suspect
         assert set(labeller.labels) <= {0, 1, 2}

@@ -32,7 +32,9 @@ def test_dense_screens_change_no_seed(kernels, describe, encodings, hostile, ran
             uniforms = random.random(1 + 11 * n_trials)
             expected = kernels.Seeder(data, n_trials).seed(uniforms)
             for encoding in encodings(X.shape[1]):
-                packed = kernels.PackedRows(data, encoding, random.random() < 0.5)
+                packed = kernels.PackedRows(
+                    data, kernels.Framing(data, encoding), random.random() < 0.5
+                )
                 assert_array_equal(kernels.DenseSeeder(packed, n_trials).seed(uniforms), expected)
 
 
@@ -41,7 +43,8 @@ def test_dense_screens_change_no_seed_of_scaled_bytes(kernels, describe, encodin
     for scales in (None, kernels.inverse_lengths(describe(X))):
         expected = kernels.Seeder(describe(X.astype(float), None, scales), 4).seed(uniforms)
         for encoding in encodings(13):
-            packed = kernels.PackedRows(describe(X, None, scales), encoding, True)
+            data = describe(X, None, scales)
+            packed = kernels.PackedRows(data, kernels.Framing(data, encoding), True)
             assert_array_equal(kernels.DenseSeeder(packed, 4).seed(uniforms), expected)
 
 

@@ -13,8 +13,8 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 
 from keenmeans import KMeans
-from keenmeans._rows import dask_graphs
-from keenmeans._rows.opening import open_rows
+from keenmeans._rows.dask import graphs
+from keenmeans._rows.opening import assignment_of, open_rows
 
 X = make_blobs(1200, 5, centers=6, cluster_std=2.5, random_state=0)[0]
 WEIGHTS = np.random.default_rng(0).uniform(0, 3, len(X)) * (np.arange(len(X)) % 7 > 0)
@@ -122,8 +122,8 @@ def test_tied_and_nearly_tied_distances_are_trimmed_as_in_memory(seed):
     values = random.integers(0, 3, (n, 1)) + random.integers(0, 2, (n, 1)) * 2.0 ** (-4 * seed)
     weights = random.integers(0, 3, n) if seed % 2 else None
     centers, trim = np.zeros((1, 1)), random.uniform(0, 1)
-    found = open_rows(chunked(values, 40_000), weights).labelling(centers, trim)
-    wanted = open_rows(values, weights).labelling(centers, trim)
+    found = assignment_of(open_rows(chunked(values, 40_000), weights), trim).labelling(centers)
+    wanted = assignment_of(open_rows(values, weights), trim).labelling(centers)
     assert_array_equal(found.trimmed.compute(), wanted.trimmed)
     assert found.inertia == pytest.approx(wanted.inertia)
 
@@ -246,9 +246,9 @@ def test_unknown_sizes_stay_unknown_in_the_callers_array():
 
 
 def test_tasks_take_one_thread_when_chunks_fill_the_cores(monkeypatch):
-    monkeypatch.setattr(dask_graphs, "thread_count", lambda n_threads: n_threads or 4)
+    monkeypatch.setattr(graphs, "thread_count", lambda n_threads: n_threads or 4)
     for rows, n_threads, wanted in [(100, None, 1), (600, None, 2), (100, 3, 3)]:
-        chunks = dask_graphs.Chunks(chunked(X, rows), None, False, n_threads)
+        chunks = graphs.Chunks(chunked(X, rows), None, False, n_threads)
         assert chunks.reduce(lambda rows, _: rows.n_threads, max) == wanted
 
 

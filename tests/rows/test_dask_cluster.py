@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 
 from keenmeans import KMeans
-from keenmeans._rows.dask_graphs import Chunks
+from keenmeans._rows.dask.graphs import Chunks
 
 MEMORY_LIMIT = 300 * 2**20  # of each worker, half of it taken by Python and its libraries
 

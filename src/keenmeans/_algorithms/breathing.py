@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .._rows.assignment import MemoryAssignment
 from .._rows.checks import FLOAT64, Floats, Matrix
 from .._rows.dense import DenseRows
-from .._rows.memory import MemoryRows
 from .lloyd import StopRule, lloyd
 
 _LEAST_GAIN = 1e-4  # of the SSE, for a breath to count as a success
@@ -16,7 +16,7 @@ _OVERHEAD_ITERATIONS = 6  # what a breath costs besides its descents
 
 
 def breathe(
-    rows: MemoryRows,
+    pool: MemoryAssignment,
     centers: Floats,
     tolerance: float,
     iterations: float,
@@ -27,16 +27,16 @@ def breathe(
     failure, for about this many Lloyd iterations. If `persistent`, go on at a depth of one.
     """
     k = len(centers)
-    depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, rows.shape[0] - k)
-    best, least = centers, rows.cost_of(centers)
+    depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, pool.rows.shape[0] - k)
+    best, least = centers, pool.cost_of(centers)
     while depth and iterations > 0 and least > 0:
-        centers = _split_worst(rows, centers, depth, random)
+        centers = _split_worst(pool, centers, depth, random)
         added = len(centers) - k
-        centers, inhaled, *_ = lloyd(rows, centers, StopRule(_INHALE_ITERATIONS, tolerance))
-        centers = _drop_least_useful(rows, centers, added)
-        centers, exhaled, *_ = lloyd(rows, centers, StopRule(_EXHALE_ITERATIONS, tolerance))
+        centers, inhaled, *_ = lloyd(pool, centers, StopRule(_INHALE_ITERATIONS, tolerance))
+        centers = _drop_least_useful(pool, centers, added)
+        centers, exhaled, *_ = lloyd(pool, centers, StopRule(_EXHALE_ITERATIONS, tolerance))
         iterations -= inhaled + exhaled + _OVERHEAD_ITERATIONS
-        inertia = rows.cost_of(centers)
+        inertia = pool.cost_of(centers)
         if inertia < least * (1 - _LEAST_GAIN):
             best, least = centers, inertia
         else:
@@ -45,10 +45,10 @@ def breathe(
 
 
 def _split_worst(
-    rows: MemoryRows, centers: Floats, count: int, random: np.random.RandomState
+    pool: MemoryAssignment, centers: Floats, count: int, random: np.random.RandomState
 ) -> Floats:
-    labels = rows.label(centers)
-    costs = rows.weighted(rows.distances())
+    labels = pool.label(centers)
+    costs = pool.rows.weighted(pool.distances())
     errors = np.bincount(labels, costs, len(centers))
     worst = np.argsort(-errors, kind="stable")[:count]
     worst = worst[errors[worst] > 0]
@@ -60,15 +60,15 @@ def _split_worst(
         guides[i] = members[np.searchsorted(cumulative, random.random_sample() * cumulative[-1])]
         if own.max() > _OUTLIER_SHARE * cumulative[-1]:
             guides[i] = members[own.argmax()]
-    added = centers[worst] + _SPLIT_OFFSET * (rows.take(guides) - centers[worst])
-    return np.concatenate([centers, rows.as_centers(added)])
+    added = centers[worst] + _SPLIT_OFFSET * (pool.rows.take(guides) - centers[worst])
+    return np.concatenate([centers, pool.rows.as_centers(added)])
 
 
-def _drop_least_useful(rows: MemoryRows, centers: Floats, count: int) -> Floats:
-    labels = rows.label(centers, descending=True)
-    losses = rows.weighted(rows.runner_up_distances() - rows.distances())
+def _drop_least_useful(pool: MemoryAssignment, centers: Floats, count: int) -> Floats:
+    labels = pool.label(centers, descending=True)
+    losses = pool.rows.weighted(pool.runner_up_distances() - pool.distances())
     utilities = np.bincount(labels, losses, len(centers))
-    points = DenseRows(Matrix(centers, FLOAT64), n_threads=rows.n_threads)
+    points = DenseRows(Matrix(centers, FLOAT64), n_threads=pool.rows.n_threads)
     kept = np.ones(len(centers), bool)
     frozen: set[int] = set()
     for cluster in np.argsort(utilities, kind="stable").tolist():

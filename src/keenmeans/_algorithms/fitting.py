@@ -37,16 +37,22 @@ def fit(X: Any, sample_weight: Any, options: Options, owner: str) -> Clustering:
             "algorithm='elkan' doesn't make sense for a single cluster. Using 'lloyd' instead.",
             RuntimeWarning,
         )
-    best = None
+    n_runs = count_runs(options.init, options.n_init, _RANDOM_RUNS, owner)
     with lent_random_state(options.random_state) as random:
-        run = Run(rows, options, random)
-        for index in range(count_runs(options.init, options.n_init, _RANDOM_RUNS, owner)):
-            descent = run(Reporter(index, bool(options.verbose), options.callback))
-            labelling = rows.labelling(descent.centers, options.trim)
-            if best is None or _improves(labelling, best.labelling, options.n_clusters):
-                best = Clustering(descent.centers.astype(rows.dtype), labelling, descent.n_iter)
-    assert best is not None
+        best = fit_rows(rows, options._replace(n_init=n_runs), random)
     check_outcome(rows, best.labelling, options.n_clusters)
+    return best
+
+
+def fit_rows(rows: Rows, options: Options, random: np.random.RandomState) -> Clustering:
+    """Checks nothing, and needs a number for `n_init`."""
+    best, run = None, Run(rows, options, random)
+    for index in range(int(options.n_init)):
+        descent = run(Reporter(index, bool(options.verbose), options.callback))
+        labelling = run.whole.labelling(descent.centers)
+        if best is None or _improves(labelling, best.labelling, options.n_clusters):
+            best = Clustering(descent.centers.astype(rows.dtype), labelling, descent.n_iter)
+    assert best is not None
     return best
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._rows.assignment import assigned
 from .._rows.base import Indices, Labels
 from .._rows.checks import SMALLEST, Floats, as_dense, lent_random_state
-from .._rows.opening import open_in_memory
+from .._rows.in_memory import open_in_memory
 from .fitting import fit
 from .options import Options
 from .parameters import check_parameters
@@ -83,4 +84,5 @@ def nearest_centers(X: Any, centers: Any) -> tuple[Labels, Floats]:
     centers = as_dense(centers, "centers").astype(np.float64, copy=False)
     if centers.shape[1] != rows.shape[1]:
         raise ValueError(f"X has {rows.shape[1]} features, but the centers {centers.shape[1]}.")
-    return rows.label(centers, measured=True), rows.distances()
+    assignment = assigned(rows, centers)
+    return assignment.labels, assignment.distances()

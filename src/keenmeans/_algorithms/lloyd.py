@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._rows.base import Rows, Totals
+from .._rows.base import Assignment, Totals
 from .._rows.checks import Floats
 
 
@@ -22,46 +22,44 @@ class Descent(NamedTuple):
     shift: float  # in the last iteration
 
 
-type Watcher = Callable[[Rows, Descent], None]
+type Watcher = Callable[[Assignment, Descent], None]
 
 
 def lloyd(
-    rows: Rows, centers: Floats, stop: StopRule, trim: float = 0.0, watch: Watcher | None = None
+    assignment: Assignment, centers: Floats, stop: StopRule, watch: Watcher | None = None
 ) -> Descent:
-    """Alternate assignment and mean updates until `stop` is met (Lloyd 1982).
-
-    With `trim`, each mean leaves out that share of the weight (Cuesta-Albertos et al. 1997).
-    """
-    rows.restart()
+    """Alternate assignment and mean updates until `stop` is met (Lloyd 1982)."""
+    rows = assignment.rows
+    assignment.restart()
     last_refill = inf
     for iteration in range(1, stop.max_iter + 1):
-        totals = rows.assign(centers, trim)
+        totals = assignment.update(centers)
         moved, shift, n_empty = rows.means(totals, centers)
         refilled = False
         if n_empty:
-            inertia = rows.inertia()
+            inertia = assignment.inertia()
             # A refill lowers the inertia, unless all that is left of it is rounding.
             if inertia == 0:
                 shift = 0.0
             elif inertia < last_refill:
-                moved, shift, _ = rows.means(_refill(rows, totals), centers)
+                moved, shift, _ = rows.means(_refill(assignment, totals), centers)
                 refilled, last_refill = True, inertia
         if shift:
             centers = moved
         converged = shift == 0 or (shift <= stop.tolerance and not refilled)
         if watch:
-            watch(rows, Descent(centers, iteration, converged, shift))
+            watch(assignment, Descent(centers, iteration, converged, shift))
         if converged:
             break
     return Descent(centers, iteration, converged, shift)
 
 
-def _refill(rows: Rows, totals: Totals) -> Totals:
+def _refill(assignment: Assignment, totals: Totals) -> Totals:
     """Give each empty cluster one of the rows that are farthest from their centres."""
     sums, weights = totals.sums.copy(), totals.weights.copy()
     empty = np.flatnonzero(weights <= 0)
-    far = rows.farthest(len(empty))
-    points = rows.offsets(far.points)
+    far = assignment.farthest(len(empty))
+    points = assignment.rows.offsets(far.points)
     for cluster, point, weight, donor in zip(empty, points, far.weights, far.labels, strict=False):
         sums[cluster], weights[cluster] = point * weight, weight
         sums[donor] -= sums[cluster]

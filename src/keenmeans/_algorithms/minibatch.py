@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._rows.assignment import MemoryAssignment, assigned
 from .._rows.base import Labelling, Labels, Totals
 from .._rows.checks import FLOAT32, Floats, check_values
 from .._rows.memory import MemoryRows
@@ -48,7 +49,10 @@ class BatchOptions(NamedTuple):
 
 
 class Stream(NamedTuple):
-    """What is kept of the rows seen so far. A step makes a new one and leaves this one whole."""
+    """What is kept of the rows seen so far. A step makes a new one and leaves this one whole.
+
+    Unversioned pickles name this class, `BatchOptions`, `Totals` and `Caution`, with their fields.
+    """
 
     centers: Floats  # rounded to the output dtype
     totals: Totals  # never rounded, so that float32 centres go on learning
@@ -62,6 +66,18 @@ class Stream(NamedTuple):
             return cls(centers, Totals(np.zeros(centers.shape), np.zeros(len(centers))), origin)
         offsets = centers if origin is None else centers - origin
         return cls(centers, Totals(offsets * weights[:, None], weights), origin)
+
+    def as_plain(self) -> dict[str, Any]:
+        """The fields that a pickle stores; their names are part of its format."""
+        (sums, weights), (price, alarm) = self.totals, map(float, self.caution)
+        running = dict(centers=self.centers, sums=sums, weights=weights, origin=self.origin)
+        return running | {"price": price, "alarm": alarm}
+
+    @classmethod
+    def from_plain(
+        cls, centers: Floats, sums: Floats, weights: Floats, origin: Any, price: float, alarm: float
+    ) -> Stream:
+        return cls(centers, Totals(sums, weights), origin, Caution(price, alarm))
 
     def suiting(self, batch: MemoryRows) -> Stream:
         """The stream without its origin in the columns where the batch does not lie near it."""
@@ -100,7 +116,7 @@ def absorb(stream: Stream, batch: MemoryRows, options: BatchOptions) -> Stream:
     stream = stream.suiting(batch)
     batch.origin = stream.origin
     if not options.reassignment_ratio:
-        return _update(stream, batch, batch.label(stream.centers))[0]
+        return _update(stream, batch, batch.predict(stream.centers))[0]
     centers, seen, caution, labels, n_moved = relocate(
         batch, stream.centers, stream.totals, stream.caution
     )
@@ -137,14 +153,14 @@ def start(
         if options.verbose:
             print(f"Init {run}/{n_runs} with method {init}")
         centers = starting_centers(pool, init, k, random)
-        inertia = sample.labelling(centers).inertia if n_runs > 1 or options.verbose else 0.0
+        inertia = assigned(sample, centers).inertia() if n_runs > 1 or options.verbose else 0.0
         if options.verbose:
             print(f"Inertia for init {run}/{n_runs}: {inertia}")
         if best is None or inertia < least:
             best, least = centers, inertia
     assert best is not None
     if isinstance(init, str):
-        best = lloyd(sample, best, StopRule(_WARM_UP, 0)).centers
+        best = lloyd(MemoryAssignment(sample), best, StopRule(_WARM_UP, 0)).centers
     return Stream.at(best, rows.origin), sample
 
 
@@ -176,21 +192,21 @@ def fit_batches(
     for step in range(1, monitor.n_steps + 1):
         # Later batches weigh more, since the early ones were labelled by worse centres.
         batch = draws.batch(size, weight=step)
-        labels = batch.label(stream.centers, measured=True)
-        stream, shift = _update(stream, batch, labels)
+        assignment = assigned(batch, stream.centers)
+        stream, shift = _update(stream, batch, assignment.labels)
         shift *= ((step + 1) / (2 * step)) ** 2  # as under equal weights, so `tol` means the same
-        if monitor.converged(step, batch.inertia() / (size * step), shift):
+        if monitor.converged(step, assignment.inertia() / (size * step), shift):
             break
 
-    centers, labelling = stream.centers, None
+    centers, labelling, whole = stream.centers, None, MemoryAssignment(rows)
     if rows.shape[0] <= size * min(step, _FEW_BATCHES):
-        centers = rows.means(rows.totals_of(rows.label(centers), len(centers)), centers)[0]
+        centers = rows.means(rows.totals_of(whole.label(centers), len(centers)), centers)[0]
     inertia = monitor.smoothed * rows.total_weight()
     if options.compute_labels:
-        labelling = rows.labelling(centers)
+        labelling = whole.labelling(centers)
         if labelling.n_filled < len(centers) and options.reassignment_ratio:
-            centers = lloyd(rows, centers, StopRule(options.max_iter, inf)).centers
-            labelling = rows.labelling(centers)
+            centers = lloyd(whole, centers, StopRule(options.max_iter, inf)).centers
+            labelling = whole.labelling(centers)
         inertia = labelling.inertia
     # The batches may have missed a rare cluster that the sample saw.
     shares = np.maximum(first_shares, stream.totals.weights / stream.totals.weights.sum())

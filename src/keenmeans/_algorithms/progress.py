@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from .._rows.base import Rows
+from .._rows.base import Assignment
 from .lloyd import Descent, StopRule, Watcher
 
 
@@ -33,8 +33,8 @@ class Reporter(NamedTuple):
         if not (self.verbose or self.callback is not None):
             return None
 
-        def watch(rows: Rows, step: Descent) -> None:
-            inertia, index = rows.inertia(), step.n_iter - 1
+        def watch(assignment: Assignment, step: Descent) -> None:
+            inertia, index = assignment.inertia(), step.n_iter - 1
             if step.n_iter == 1:
                 self.say("Initialization complete" + (" (on a sample)" * (phase == "sample")))
             self.say(f"Iteration {index}, inertia {inertia}.")
@@ -46,7 +46,7 @@ class Reporter(NamedTuple):
                     f"tolerance {stop.tolerance}."
                 )
             if self.callback is not None:
-                centers = step.centers.astype(rows.dtype)
+                centers = step.centers.astype(assignment.rows.dtype)
                 self.callback(Progress(self.run, phase, step.n_iter, inertia, step.shift, centers))
 
         return watch

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._rows.assignment import MemoryAssignment, assigned
 from .._rows.base import Labels, Totals
 from .._rows.checks import FLOAT64, Floats, Matrix
+from .._rows.in_memory import rows_of
 from .._rows.memory import MemoryRows
-from .._rows.opening import rows_of
 
 # A move must save this many times its cost, since its site was fitted to the batch that judges it.
 _MARGIN = 2.0
@@ -40,11 +41,12 @@ def relocate(
     batch: MemoryRows, centers: Floats, seen: Totals, caution: Caution
 ) -> tuple[Floats, Totals, Caution, Labels, int]:
     """New centres, totals without the batch, caution, the batch's labels, and how many moved."""
-    labels = batch.label(centers, measured=True)
-    worst = np.bincount(labels, batch.weighted(batch.distances())).max()
+    assignment = assigned(batch, centers)
+    labels = assignment.labels
+    worst = np.bincount(labels, batch.weighted(assignment.distances())).max()
     if len(centers) == 1 or worst <= max(caution):
         return centers, seen, Caution(caution.price, caution.alarm * _ALARM_DECAY), labels, 0
-    search = _Search(batch, centers, seen, labels)
+    search = _Search(assignment, centers, seen)
     price, n_moved = caution.price, 0
     while n_moved < len(centers) and search.errors().any():
         site = search.best_site()
@@ -60,10 +62,10 @@ def relocate(
 
 
 class _Search:
-    def __init__(self, batch: MemoryRows, centers: Floats, seen: Totals, labels: Labels) -> None:
-        self.centers, self.seen, self.labels = centers, seen, labels
-        self._batch, self._distances = batch, batch.distances()
-        self._weights = batch.all_weights()
+    def __init__(self, batch: MemoryAssignment, centers: Floats, seen: Totals) -> None:
+        self.centers, self.seen, self.labels = centers, seen, batch.labels
+        self._batch, self._distances = batch.rows, batch.distances()
+        self._weights = batch.rows.all_weights()
         self._gaps: Floats | None = None  # squared, from each centre to its nearest
         self._copied = False
 
@@ -105,8 +107,7 @@ class _Search:
         """The centre that is missed least, the one to inherit its rows, and the gain needed."""
         points = rows_of(Matrix(self.centers, FLOAT64), None, False, self._batch.n_threads)
         if self._gaps is None:
-            points.label(self.centers)
-            self._gaps = points.runner_up_distances()
+            self._gaps = assigned(points, self.centers).runner_up_distances()
         sizes = self._sizes()
         while True:
             mover = int((sizes * self._gaps).argmin())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._kernels import kernels
+from .._rows.assignment import MemoryAssignment
 from .._rows.checks import Floats
 from .._rows.memory import MemoryRows
 
@@ -29,7 +30,7 @@ def swap_search(
     Every row must have weight.
     """
     k = len(centers)
-    labels = rows.label(centers)
+    labels = MemoryAssignment(rows).label(centers)
     if kernels.count_distinct(labels, k) < k:
         return centers
     search = kernels.SwapSearch(rows.data, k, random.randint(2**62, size=_CHAINS, dtype=np.int64))

@@ -4,7 +4,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
@@ -16,11 +15,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._algorithms.parameters import check_parameters
 from .._rows.base import Rows
 from .._rows.checks import FLOAT64, LARGEST, Floats, check_values, for_kernels
-from .._rows.opening import open_rows
+from .._rows.opening import assignment_of, open_rows
+from .storage import StoredEstimator
 
 
 class CenterModel(
-    AutoRequestMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+    AutoRequestMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    ClusterMixin,
+    StoredEstimator,
 ):
     cluster_centers_: NDArray[Any]
     labels_: Any
@@ -51,7 +55,7 @@ class CenterModel(
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X under the fitted centres."""
         rows, centers = self._open(X, sample_weight)
-        return -rows.labelling(centers, self.trim).inertia
+        return -assignment_of(rows, self.trim).labelling(centers).inertia
 
     def _open(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Floats]:
         """Rows that match the fitted columns, and the centres as they are now."""

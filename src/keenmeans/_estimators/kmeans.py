@@ -12,7 +12,7 @@ from .._algorithms.parameters import check_parameters
 from .._algorithms.progress import Progress
 from .._algorithms.seeding import starting_centers
 from .._rows.checks import as_dense, as_random_state, check_spread
-from .._rows.opening import open_in_memory
+from .._rows.in_memory import open_in_memory
 from .base import CenterModel
 
 _read_options = attrgetter(*Options._fields)

@@ -8,10 +8,11 @@ import numpy as np
 from .._algorithms.fitting import check_outcome
 from .._algorithms.minibatch import BATCH_RULES, BatchOptions, Stream, absorb, fit_batches, start
 from .._algorithms.parameters import check_parameters
+from .._rows.assignment import MemoryAssignment
 from .._rows.base import Labelling
 from .._rows.checks import FLOAT64, check_values, is_dask, lent_random_state, result_dtype
+from .._rows.in_memory import open_in_memory
 from .._rows.memory import MemoryRows
-from .._rows.opening import open_in_memory
 from .base import CenterModel
 
 _read_options = attrgetter(*BatchOptions._fields)
@@ -116,7 +117,9 @@ class MiniBatchKMeans(CenterModel):
             with lent_random_state(options.random_state) as random:
                 stream, _ = start(rows, options, random, type(self).__name__)
         stream = absorb(stream, rows, options)
-        labelling = rows.labelling(stream.centers) if options.compute_labels else None
+        labelling = (
+            MemoryAssignment(rows).labelling(stream.centers) if options.compute_labels else None
+        )
         if labelling:
             check_outcome(rows, labelling, n_clusters=0)  # a batch need not meet every cluster
         centers = stream.centers.astype(rows.dtype)
@@ -127,6 +130,18 @@ class MiniBatchKMeans(CenterModel):
             self._adopt(X, centers)
         self._keep(options, stream, labelling, getattr(self, "n_steps_", 0) + 1)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("_options", None)
+        if stream := state.pop("_stream", None):
+            state["_running"] = stream.as_plain()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if running := self.__dict__.pop("_running", None):
+            self._stream = Stream.from_plain(**running)
 
     def _checked_options(self, X: Any) -> BatchOptions:
         options = BatchOptions._make(_read_options(self))

@@ -22,7 +22,7 @@ from .._rows.checks import (
     lent_random_state,
 )
 from .._rows.dense import DenseRows
-from .._rows.opening import rows_of
+from .._rows.in_memory import rows_of
 from .labels import Partition, as_partition
 
 _EUCLIDEAN = ("euclidean", "l2")

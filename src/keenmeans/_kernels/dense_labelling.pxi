@@ -53,7 +53,7 @@ cdef class DenseLabeller(Labeller):
     def __init__(self, PackedRows rows, Py_ssize_t n_clusters, Py_ssize_t block_panels=0):
         Labeller.__init__(self, rows.data, n_clusters)
         self.rows, self.n_clusters, self.screened_share = rows, n_clusters, 1
-        self.packed = PackedCenters(rows, n_clusters)
+        self.packed = PackedCenters(rows.framing, n_clusters, self.n_threads)
         self.everyone = list_all(self, n_clusters)
         self.gap_stride = round_up(n_clusters, LANES)
         self.block_panels = max(block_panels, 1)

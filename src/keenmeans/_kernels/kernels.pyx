@@ -11,20 +11,22 @@ from .simd cimport *
 
 import numpy as np
 
+# Each file uses only those above it.
 include "lanes.pxi"
 include "jobs.pxi"
 include "table.pxi"
 include "reference.pxi"
 include "origin.pxi"
 include "totals.pxi"
+include "frame.pxi"
 include "packing.pxi"
 include "screen.pxi"
 include "labelling.pxi"
-include "dense_labelling.pxi"
 include "sorting.pxi"
+include "dense_labelling.pxi"
 include "sparse.pxi"
-include "seeding.pxi"
 include "sampling.pxi"
+include "seeding.pxi"
 include "pairs.pxi"
 include "silhouette.pxi"
 include "hartigan.pxi"

@@ -66,7 +66,7 @@ def far_origin(Data data):
     It is zero in the other columns. Float64 sums of narrower values have digits to spare.
     """
     cdef Table* table = &data.table
-    if table.item < 8 or table.starts or table.scales:
+    if table.kind != DOUBLE or table.starts or table.scales:
         return None
     cdef Py_ssize_t at, d = table.n_columns
     cdef double[::1] origin = empty(2 * d)

@@ -3,15 +3,6 @@
 # A point x is centred and rescaled (the Frame), then stored as x': float32, or int16 or int8
 # times a scale of its own. A panel holds LANES points, one per lane, as 32-bit words.
 
-ctypedef int Encoding  # the number of columns in a word
-
-cpdef enum:
-    FLOAT32 = 1
-    INT16 = 2
-    INT8 = 4
-
-HAS_INT8 = HAS_BYTE_DOT
-
 cdef enum:
     # The vectors that start a panel.
     ERROR = 0  # at least |x - x'|
@@ -21,120 +12,6 @@ cdef enum:
 
 cdef enum:
     EACH_BYTE = 0x01010101
-
-cdef float TINY = 2.0 ** -50  # smaller points may be lost to underflow; every error includes it
-cdef float ROW_LIMIT = 2.0 ** 45  # longer rows are left to the reference distance
-cdef float CENTER_LIMIT = 2.0 ** 50  # longer centres are replaced by a point half this far out
-
-
-cdef struct Frame:
-    Encoding encoding
-    Py_ssize_t n_columns
-    Py_ssize_t n_words
-    double* origin  # padded with zeros to whole vectors
-    float* single_origin  # the same point, when float32 arithmetic is accurate enough; else NULL
-    double unit  # a power of two that brings typical rows to length 1
-
-
-cdef Frame make_frame(Table* table, Encoding encoding, Buffers owner) except *:
-    cdef Py_ssize_t at, d = table.n_columns, padded = round_up(d, LANES)
-    cdef double* origin = <double*>owner.reserve_zeros(16 * padded)
-    cdef double unit = unit_for(find_origin(table, origin, origin + padded))
-    cdef Frame frame = Frame(encoding, d, ceil_div(d, encoding), origin, NULL, unit)
-    if encoding == INT8:  # the screen takes two words at a time
-        frame.n_words = round_up(frame.n_words, 2)
-    if table.item < 8 and not table.scales and 1e-30 < unit < 1e30:
-        frame.single_origin = <float*>(origin + padded)
-        for at in range(padded):
-            origin[at] = <float>origin[at]
-            frame.single_origin[at] = <float>origin[at]
-    return frame
-
-
-cdef inline vf framed(
-    const Frame* frame,
-    const char* row,
-    int item,
-    double scale,
-    Py_ssize_t at,
-    Py_ssize_t left,
-    bint quick,
-) noexcept nogil:
-    """Up to `left` columns from `at` on, centred, rescaled and rounded once to float32."""
-    cdef vd low, high = splat_double(0)
-    cdef vf values
-    if quick:
-        if item == 1:
-            values = load_bytes(<const uint8_t*>row + at, left)
-        else:
-            values = load_some(<const float*>row + at, left)
-        return (values - (<const vf*>(frame.single_origin + at))[0]) * splat(<float>frame.unit)
-    low = some_doubles_at(row, item, at, left) * splat_double(scale)
-    low = (low - (<const vd*>(frame.origin + at))[0]) * splat_double(frame.unit)
-    if left > DOUBLE_LANES:
-        high = some_doubles_at(row, item, at + DOUBLE_LANES, left - DOUBLE_LANES)
-        high = high * splat_double(scale) - (<const vd*>(frame.origin + at))[1]
-        high *= splat_double(frame.unit)
-    return narrow(low, high)
-
-
-cdef inline void load_block(
-    const Frame* frame,
-    const char** starts,
-    const double* scales,
-    Py_ssize_t at,
-    Py_ssize_t left,
-    vf* columns,
-    int item,
-    bint quick,
-) noexcept nogil:
-    cdef vf block[MOST_LANES]
-    cdef Py_ssize_t lane
-    for lane in range(LANES):
-        prefetch(starts[LANES + lane] + at * item)
-        if item * LANES > 64:
-            prefetch(starts[LANES + lane] + at * item + 64)
-        block[lane] = framed(frame, starts[lane], item, scales[lane], at, left, quick)
-    transpose(block)
-    for lane in range(LANES):
-        columns[at + lane] = block[lane]
-
-
-cdef inline void load_columns_as(
-    const Frame* shared,
-    const Table* table,
-    const Py_ssize_t* rows,
-    vf* columns,
-    int item,
-    bint quick,
-) noexcept nogil:
-    cdef Frame frame = shared[0]
-    cdef const char* starts[2 * MOST_LANES]
-    cdef double scales[MOST_LANES]
-    cdef Py_ssize_t lane, at = 0
-    for lane in range(2 * LANES):
-        starts[lane] = dense_row(table, rows[lane])
-    for lane in range(LANES):
-        scales[lane] = 1 if quick else scale_of(table, rows[lane])
-    while at + LANES <= frame.n_columns:
-        load_block(&frame, starts, scales, at, LANES, columns, item, quick)
-        at += LANES
-    if at < frame.n_columns:
-        load_block(&frame, starts, scales, at, frame.n_columns - at, columns, item, quick)
-
-
-cdef void load_columns(
-    const Frame* frame, const Table* table, const Py_ssize_t* rows, vf* columns
-) noexcept nogil:
-    """Transpose the first LANES of `rows` into one vector a column; prefetch the next LANES."""
-    if table.item == 8:
-        load_columns_as(frame, table, rows, columns, 8, False)
-    elif not frame.single_origin:
-        load_columns_as(frame, table, rows, columns, table.item, False)
-    elif table.item == 4:
-        load_columns_as(frame, table, rows, columns, 4, True)
-    else:
-        load_columns_as(frame, table, rows, columns, 1, True)
 
 
 cdef inline vf measure_columns(const vf* columns, Py_ssize_t d, vf* peak) noexcept nogil:
@@ -158,11 +35,6 @@ cdef inline vf measure_columns(const vf* columns, Py_ssize_t d, vf* peak) noexce
     return root(square)
 
 
-cdef inline int32_t byte_bias() noexcept nogil:
-    """Added to a row's bytes, as the instructions take one side unsigned."""
-    return 64 if BYTE_SUMS_SATURATE else 128
-
-
 cdef inline vf byte_extent(
     const Frame* frame, const vf* columns, vf peak, bint of_centers
 ) noexcept nogil:
@@ -174,7 +46,7 @@ cdef inline vf byte_extent(
     cdef const vf* eight
     cdef Py_ssize_t pair, i
     if not of_centers:
-        return peak * splat(127.0 / (byte_bias() - 1))
+        return peak * splat(127.0 / (BYTE_BIAS - 1))
     for pair in range(frame.n_words // 2 if BYTE_SUMS_SATURATE else 0):
         for i in range(2):
             eight = columns + 8 * pair + 2 * i
@@ -192,7 +64,7 @@ cdef inline void quantize(
     cdef vf inverse = splat(levels) / higher(extent, splat(TINY))
     cdef vf scaled, gap, word_lost, lost = splat(0), scale = splat(1) / inverse
     cdef vi whole, word, square = splat_int(0)
-    cdef uint32_t bias = <uint32_t>byte_bias() * EACH_BYTE
+    cdef uint32_t bias = <uint32_t>BYTE_BIAS * EACH_BYTE
     cdef int width = 32 // encoding
     cdef Py_ssize_t at, part
     for at in range(frame.n_words):
@@ -249,6 +121,12 @@ cdef unsigned pack_panel(
     return ~bits(tame) & all_lanes()
 
 
+cdef Scratch reserve_packing_room(Buffers owner, const Frame* frame, int n_threads) except *:
+    """For each thread a panel, then a vector for each column."""
+    cdef Py_ssize_t n_vectors = PANEL_HEADER + frame.n_words + round_up(frame.n_columns, LANES)
+    return owner.reserve_each(n_threads, n_vectors * sizeof(vf))
+
+
 @cython.final
 cdef class PackedRows(Buffers):
     """The panels of all rows: kept for many passes, or packed afresh in each.
@@ -258,31 +136,26 @@ cdef class PackedRows(Buffers):
     """
 
     cdef Data data
+    cdef Framing framing
     cdef Frame frame
     cdef Py_ssize_t n_panels, panel_size
     cdef vf* panels
-    cdef Scratch scratch  # a panel, then a vector for each column
+    cdef Scratch scratch
     cdef Py_ssize_t* order
     cdef bint filled
+    cdef readonly Py_ssize_t n_sorts
 
-    def __init__(self, Data data, Encoding encoding, bint keep):
-        self.data = data
-        self.frame = make_frame(&data.table, encoding, self)
+    def __init__(self, Data data, Framing framing, bint keep):
+        self.data, self.framing, self.frame = data, framing, framing.frame
         self.n_panels = ceil_div(data.table.n_rows, LANES)
         self.panel_size = PANEL_HEADER + self.frame.n_words
-        self.scratch = self.reserve_each(
-            data.n_threads, (self.panel_size + round_up(data.table.n_columns, LANES)) * sizeof(vf)
-        )
+        self.scratch = reserve_packing_room(self, &self.frame, data.n_threads)
         if keep:
             self.panels = <vf*>self.reserve(self.n_panels * self.panel_size * sizeof(vf))
 
     @property
     def encoding(self):
         return self.frame.encoding
-
-    @property
-    def is_sorted(self):
-        return self.order != NULL
 
     cdef double packing_cycles(self) noexcept:
         """Per panel, in the next pass."""
@@ -331,27 +204,29 @@ cdef struct Record:
 cdef class PackedCenters(Job):
     """A record per centre, and one more, infinitely far, to pad tiles."""
 
-    cdef PackedRows rows
+    cdef Framing framing
+    cdef Scratch scratch
     cdef Table table
     cdef char* records
     cdef Py_ssize_t count, record_size
     cdef float relative_error  # of any centre, plus the rounding of the screen's own arithmetic
 
-    def __init__(self, PackedRows rows, Py_ssize_t count):
-        self.rows, self.count, self.n_threads = rows, count, rows.data.n_threads
-        self.record_size = sizeof(Record) + 4 * rows.frame.n_words
+    def __init__(self, Framing framing, Py_ssize_t count, int n_threads):
+        self.framing, self.count, self.n_threads = framing, count, n_threads
+        self.scratch = reserve_packing_room(self, &framing.frame, n_threads)
+        self.record_size = sizeof(Record) + 4 * framing.frame.n_words
         self.records = <char*>self.reserve((count + 1) * self.record_size)
         cdef Record* padding = self.record(count)
         memset(padding, 0, self.record_size)
         padding.square = INFINITY
-        if rows.frame.encoding == FLOAT32:
+        if framing.frame.encoding == FLOAT32:
             (<float*>(padding + 1))[0] = INFINITY
 
     cdef inline Record* record(self, Py_ssize_t index) noexcept nogil:
         return <Record*>(self.records + index * self.record_size)
 
     cdef int load(self, const double* centers) except -1:
-        cdef Py_ssize_t j, d = self.rows.frame.n_columns
+        cdef Py_ssize_t j, d = self.framing.frame.n_columns
         cdef float worst = 0
         cdef Record* record
         self.table = table_of(centers, self.count, d)
@@ -364,25 +239,24 @@ cdef class PackedCenters(Job):
         return 0
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef vf* panel = <vf*>block_of(self.rows.scratch, thread)
+        cdef vf* panel = <vf*>block_of(self.scratch, thread)
+        cdef vf* columns = panel + PANEL_HEADER + self.framing.frame.n_words
         cdef Py_ssize_t rows[2 * MOST_LANES]
         cdef Py_ssize_t index, lane
         for index in range(first, last):
             for lane in range(2 * LANES):
                 rows[lane] = min(index * LANES + lane, self.count - 1)
-            pack_panel(
-                &self.rows.frame, &self.table, rows, True, panel + self.rows.panel_size, panel
-            )
+            pack_panel(&self.framing.frame, &self.table, rows, True, columns, panel)
             self.write_records(panel, index * LANES, min(LANES, self.count - index * LANES))
 
     cdef void write_records(self, vf* panel, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t lane, at, n_words = self.rows.frame.n_words
+        cdef Py_ssize_t lane, at, n_words = self.framing.frame.n_words
         cdef vi* words = <vi*>(panel + PANEL_HEADER)
         cdef vi excess = splat_int(0)
         cdef Record* record
-        if HAS_BYTE_DOT and self.rows.frame.encoding == INT8:
+        if HAS_BYTE_DOT and self.framing.frame.encoding == INT8:
             for at in range(n_words):
-                excess = dot_bytes(excess, splat_int(<uint32_t>byte_bias() * EACH_BYTE), words[at])
+                excess = dot_bytes(excess, splat_int(<uint32_t>BYTE_BIAS * EACH_BYTE), words[at])
         for lane in range(count):
             record = self.record(first + lane)
             record.factor = -2 * (<float*>&panel[SCALE])[lane]

@@ -82,7 +82,7 @@ cdef class Pairs(Job):
     cdef inline const char* source(self, Py_ssize_t row, Py_ssize_t i, int thread) noexcept nogil:
         """A row in the arithmetic's own type, as row i of a tile."""
         cdef double* buffer = self.row_buffer(thread) + i * self.table.n_columns
-        if self.wide and (self.table.item < 8 or self.table.scales):
+        if self.wide and (self.table.kind != DOUBLE or self.table.scales):
             read_row(self.table, row, buffer)
             return <const char*>buffer
         return dense_row(self.table, row)
@@ -108,7 +108,8 @@ cdef class CenterDistances(Pairs):
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef const char* rows[MOST_TILE_ROWS]
         cdef vf found[2 * MOST_TILE_ROWS]
-        cdef Py_ssize_t n = self.table.n_rows, item = 8 if self.wide else 4
+        cdef Py_ssize_t n = self.table.n_rows
+        cdef Kind kind = DOUBLE if self.wide else FLOAT
         cdef Py_ssize_t task, start, i, j, count
         cdef double total = 0
         cdef char* out
@@ -123,12 +124,12 @@ cdef class CenterDistances(Pairs):
                     count > self.width, found,
                 )
                 for i in range(min(tile_rows(), n - start)):
-                    out = self.out + ((start + i) * self.n_centers + j) * item
+                    out = self.out + ((start + i) * self.n_centers + j) * item_size(kind)
                     if count == 2 * self.width:
                         (<vf*>out)[0], (<vf*>out)[1] = found[2 * i], found[2 * i + 1]
                     else:
-                        memcpy(out, &found[2 * i], count * item)
-                    total += value_at(<const char*>&found[2 * i], item, 0)
+                        memcpy(out, &found[2 * i], count * item_size(kind))
+                    total += value_at(<const char*>&found[2 * i], kind, 0)
                 j += count
         if not total < (1e100 if self.wide else 1e19 * (last - first)):
             self.table.suspect = True

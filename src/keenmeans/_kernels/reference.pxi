@@ -31,7 +31,7 @@ cdef inline double fold_partial_sums(vd* sums) noexcept nogil:
 
 
 cdef inline double dense_distance(
-    const char* row, int item, double scale, const double* center, Py_ssize_t d
+    const char* row, Kind kind, double scale, const double* center, Py_ssize_t d
 ) noexcept nogil:
     """Column c goes to partial sum c mod 16; the sums are folded in halves. NULL is the origin."""
     cdef vd sums[PARTIAL_SUMS]
@@ -42,7 +42,7 @@ cdef inline double dense_distance(
     while start + PARTIAL_SUMS <= d:
         for part in range(PARTIAL_SUMS // DOUBLE_LANES):
             at = start + part * DOUBLE_LANES
-            gap = doubles_at(row, item, at) * factor
+            gap = doubles_at(row, kind, at) * factor
             if center:
                 gap -= (<const vd*>(center + at))[0]
             sums[part] += gap * gap
@@ -50,7 +50,7 @@ cdef inline double dense_distance(
     for part in range(PARTIAL_SUMS // DOUBLE_LANES):
         at = start + part * DOUBLE_LANES
         if at < d:
-            gap = some_doubles_at(row, item, at, d - at) * factor
+            gap = some_doubles_at(row, kind, at, d - at) * factor
             if center:
                 gap -= load_some_doubles(center + at, d - at)
             sums[part] += gap * gap
@@ -58,18 +58,18 @@ cdef inline double dense_distance(
 
 
 cdef inline double row_distance(
-    const char* row, int item, double scale, const double* center, Py_ssize_t d
+    const char* row, Kind kind, double scale, const double* center, Py_ssize_t d
 ) noexcept nogil:
-    """`dense_distance`, compiled once for each item size."""
-    if item == 8:
-        return dense_distance(row, 8, scale, center, d)
-    if item == 4:
-        return dense_distance(row, 4, scale, center, d)
-    return dense_distance(row, 1, scale, center, d)
+    """`dense_distance`, compiled once for each kind."""
+    if kind == DOUBLE:
+        return dense_distance(row, DOUBLE, scale, center, d)
+    if kind == FLOAT:
+        return dense_distance(row, FLOAT, scale, center, d)
+    return dense_distance(row, UINT8, scale, center, d)
 
 
 cdef inline double point_distance(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    return dense_distance(<const char*>a, 8, 1, b, d)
+    return dense_distance(<const char*>a, DOUBLE, 1, b, d)
 
 
 cdef inline void add_exactly(double* high, double* low, double term) noexcept nogil:
@@ -118,7 +118,7 @@ cdef double sparse_distance(
     cdef Py_ssize_t at
     for at in range(table.starts[row], table.starts[row + 1]):
         coordinate = center[table.columns[at]]
-        gap = value_at(table.values, table.item, at) * scale - coordinate
+        gap = value_at(table.values, table.kind, at) * scale - coordinate
         total += gap * gap
         add_exactly(&rest.high, &rest.low, -coordinate * coordinate)
         rest.non_zeros -= coordinate != 0
@@ -135,7 +135,7 @@ cdef inline double distance(
         result = sparse_distance(table, row, center, centers.norms[index])
     else:
         result = row_distance(
-            dense_row(table, row), table.item, scale_of(table, row), center, table.n_columns
+            dense_row(table, row), table.kind, scale_of(table, row), center, table.n_columns
         )
     if not result < LARGEST_DISTANCE:
         table.suspect = True
@@ -243,3 +243,35 @@ def weighted_total(Data data, const double[::1] values):
     for chunk in range(ceil_div(data.table.n_rows, CHUNK_ROWS)):
         total += chunk_sum(&data.table, &values[0], chunk)
     return total
+
+
+@cython.final
+cdef class InverseLengths(Job):
+    cdef Table* table
+    cdef double[::1] out
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t row, count = 0
+        cdef const char* values
+        for row in range(first, last):
+            values = stored_values(self.table, row, &count)
+            self.out[row] = self.inverse_length(values, count)
+
+    cdef double inverse_length(self, const char* values, Py_ssize_t count) noexcept nogil:
+        cdef Kind kind = self.table.kind
+        cdef double square = dense_distance(values, kind, 1, NULL, count)
+        if not square < LARGEST_DISTANCE:
+            self.table.suspect = True
+        if not square < 1e-200:
+            return 1 / sqrt(square)
+        square = dense_distance(values, kind, ldexp(1, 500), NULL, count)  # squares underflowed
+        return min(ldexp(1, 500) / sqrt(square), 1e308) if square > 0 else 0
+
+
+def inverse_lengths(Data data):
+    """The scale that gives each row unit length; zero for a zero row."""
+    cdef InverseLengths job = InverseLengths()
+    result = empty(data.table.n_rows)
+    job.n_threads, job.table, job.out = data.n_threads, &data.table, result
+    job.dispatch(data.table.n_rows, data.table.n_rows * data.row_cycles)
+    return result

@@ -3,10 +3,6 @@
 # With s a score plus the row's `square`, and r the centres' relative error, the true distance
 # lies between sqrt(s) * (1 - r) - margin and sqrt(s + doubt) * (1 + r) + margin.
 
-cdef float DOT_ROUNDING = 2.0 ** -20  # of |x'|^2 + |c'|^2, in |x'|^2 + |c'|^2 - 2 x'.c'
-cdef float ROOT_ROUNDING = 2.0 ** -18  # of a distance, by all other float32 steps
-cdef float FAR = 2.0 ** 47  # a centre this far away may be a stand-in: no upper bound holds
-
 cdef enum:
     WIDEST_TILE = 10  # lists of centres are padded by this many
 

@@ -163,8 +163,8 @@ cdef class Seeder(Job):
         while count and start + marked[count - 1] >= self.table.n_rows:
             count -= 1
         for i in range(count):
-            if i + MOVE_LOOKAHEAD < count and not self.first_step:
-                prefetch_row(self.table, start + marked[i + MOVE_LOOKAHEAD])
+            if i + ROW_LOOKAHEAD < count and not self.first_step:
+                prefetch_row(self.table, start + marked[i + ROW_LOOKAHEAD])
             row = start + marked[i]
             candidate = distance(self.table, row, &self.candidates.points, trial)
             if self.phase == WEIGH:
@@ -197,7 +197,7 @@ cdef class DenseSeeder(Seeder):
 
     def __init__(self, PackedRows rows, Py_ssize_t n_trials):
         Seeder.__init__(self, rows.data, n_trials)
-        self.rows, self.packed = rows, PackedCenters(rows, n_trials)
+        self.rows, self.packed = rows, PackedCenters(rows.framing, n_trials, self.n_threads)
         self.everyone = list_all(self, n_trials)
         self.scratch = self.reserve_each(self.n_threads, (3 * n_trials + WIDEST_TILE) * sizeof(vf))
         cdef double heaviest = 0

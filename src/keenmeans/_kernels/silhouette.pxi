@@ -93,11 +93,11 @@ cdef class ClusterDistances(Pairs):
     ) noexcept nogil:
         cdef Py_ssize_t part, i
         cdef vd value, total
-        cdef int item = 8 if self.wide else 4
+        cdef Kind kind = DOUBLE if self.wide else FLOAT
         for part in range(2 if self.wide else 4):
             total = splat_double(0)
             for i in range(tile_rows()):
-                value = doubles_at(<const char*>&found[2 * i], item, part * DOUBLE_LANES)
+                value = doubles_at(<const char*>&found[2 * i], kind, part * DOUBLE_LANES)
                 if self.squared:
                     value *= value
                 total = fused_double(value, splat_double(weights[i]), total)

@@ -3,16 +3,19 @@
 #pragma once
 #include <stdint.h>
 
-#if defined(__AVX512F__)
+/* BYTE_BIAS is added to a row's bytes, as the instructions take one side unsigned. A user's CFLAGS
+ * may enable only part of a set, which then gets the narrower code. */
+#if defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define LANES 16
-#elif defined(__AVX2__)
+enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 128 };
+#elif defined(__AVX2__) && defined(__FMA__)
 #define LANES 8
+enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 1, BYTE_BIAS = 64 };
 #else
 #define LANES 4
+enum { HAS_BYTE_DOT = 0, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 128 };
 #endif
 #define DOUBLE_LANES (LANES / 2)
-#define HAS_BYTE_DOT (LANES >= 8)
-#define BYTE_SUMS_SATURATE (LANES == 8)
 
 /* Tile shapes reach the micro-kernels as constant arguments, which only inlining folds. */
 #undef CYTHON_INLINE

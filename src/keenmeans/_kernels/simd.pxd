@@ -7,6 +7,7 @@ cdef extern from "simd.h" nogil:
     const Py_ssize_t DOUBLE_LANES
     const bint HAS_BYTE_DOT
     const bint BYTE_SUMS_SATURATE  # products of bytes 0-1, and of bytes 2-3, are summed in 16 bits
+    const int BYTE_BIAS
 
     ctypedef float vf
     ctypedef int vi

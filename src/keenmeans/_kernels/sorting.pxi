@@ -87,4 +87,5 @@ cdef int sort_slots(
     job.entries = job.reserve_each(job.n_threads, ceil_div(n, job.n_segments) * sizeof(Entry))
     job.label_counts = job.reserve_each(job.n_threads, n_clusters * sizeof(Py_ssize_t))
     rows.filled = False
+    rows.n_sorts += 1
     return job.dispatch(job.n_segments, 15.0 * n)

@@ -26,7 +26,7 @@ cdef inline void add_products(
     for i in range(width):
         sums[i] = splat(0)
     for at in range(table.starts[row], table.starts[row + 1]):
-        value = value_at(table.values, table.item, at) * scale
+        value = value_at(table.values, table.kind, at) * scale
         column = transposed + table.columns[at] * stride
         for i in range(width):
             if wide:
@@ -149,7 +149,7 @@ cdef class SparseScreen(Job):
         cdef double length = squared_length(self.table, row, NULL)
         cdef double unit = 1 if self.wide else float32_unit(length), undo = 1 / unit
         cdef double scale = scale_of(self.table, row) * unit
-        cdef int item = 8 if self.wide else 4
+        cdef Kind kind = DOUBLE if self.wide else FLOAT
         cdef Py_ssize_t j
         if not length < LARGEST_DISTANCE:
             self.table.suspect = True
@@ -158,7 +158,7 @@ cdef class SparseScreen(Job):
         else:
             dot_products(self.table, row, scale, self.transposed, self.n_vectors, dots, False)
         for j in range(self.count):
-            out[j] = length + squares[j] + value_at(<char*>dots, item, j) * undo * factors[j]
+            out[j] = length + squares[j] + value_at(<char*>dots, kind, j) * undo * factors[j]
         square[0] = length
         return out
 

@@ -1,10 +1,27 @@
 # The kernels' view of the input: dense or CSR, uint8, float32 or float64, never written.
 
+cdef enum Kind:
+    # Of an element. Float32 holds every value of each kind but DOUBLE.
+    UINT8
+    FLOAT
+    DOUBLE
+
+cdef enum:
+    ROW_LOOKAHEAD = 6  # rows prefetched ahead, to cover the latency of memory
+
+cdef dict KINDS = {"B": UINT8, "f": FLOAT, "d": DOUBLE}  # by NumPy's character codes
+
+
+cdef inline Py_ssize_t item_size(Kind kind) noexcept nogil:
+    return 1 if kind == UINT8 else 4 if kind == FLOAT else 8
+
+
 cdef struct Table:
     Py_ssize_t n_rows
     Py_ssize_t n_columns
     const char* values
-    int item  # bytes in a value
+    Kind kind
+    Py_ssize_t row_stride  # in bytes, when dense
     const int64_t* starts  # CSR row starts, NULL when dense
     const int32_t* columns  # CSR columns, without repeats in a row
     const double* scales  # each row is multiplied by its own; NULL for ones
@@ -13,7 +30,18 @@ cdef struct Table:
 
 
 cdef inline const char* dense_row(const Table* table, Py_ssize_t row) noexcept nogil:
-    return table.values + row * table.n_columns * table.item
+    return table.values + row * table.row_stride
+
+
+cdef inline const char* stored_values(
+    const Table* table, Py_ssize_t row, Py_ssize_t* count
+) noexcept nogil:
+    """All of a dense row, or the entries of a sparse one; `count` gets their number."""
+    if not table.starts:
+        count[0] = table.n_columns
+        return dense_row(table, row)
+    count[0] = table.starts[row + 1] - table.starts[row]
+    return table.values + table.starts[row] * item_size(table.kind)
 
 
 cdef inline double scale_of(const Table* table, Py_ssize_t row) noexcept nogil:
@@ -24,26 +52,26 @@ cdef inline double weight_of(const Table* table, Py_ssize_t row) noexcept nogil:
     return table.weights[row] if table.weights else 1.0
 
 
-cdef inline double value_at(const char* values, int item, Py_ssize_t at) noexcept nogil:
-    if item == 1:
+cdef inline double value_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
+    if kind == UINT8:
         return (<const uint8_t*>values)[at]
-    return (<const float*>values)[at] if item == 4 else (<const double*>values)[at]
+    return (<const float*>values)[at] if kind == FLOAT else (<const double*>values)[at]
 
 
-cdef inline vd doubles_at(const char* values, int item, Py_ssize_t at) noexcept nogil:
-    if item == 1:
+cdef inline vd doubles_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
+    if kind == UINT8:
         return widen_bytes(<const uint8_t*>values + at, DOUBLE_LANES)
-    if item == 4:
+    if kind == FLOAT:
         return widen(<const float*>values + at)
     return (<const vd*>(<const double*>values + at))[0]
 
 
 cdef inline vd some_doubles_at(
-    const char* values, int item, Py_ssize_t at, Py_ssize_t count
+    const char* values, Kind kind, Py_ssize_t at, Py_ssize_t count
 ) noexcept nogil:
-    if item == 1:
+    if kind == UINT8:
         return widen_bytes(<const uint8_t*>values + at, count)
-    if item == 4:
+    if kind == FLOAT:
         return widen_some(<const float*>values + at, count)
     return load_some_doubles(<const double*>values + at, count)
 
@@ -51,7 +79,7 @@ cdef inline vd some_doubles_at(
 cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil:
     """Start loading a dense row; the hardware takes over after the first lines."""
     cdef const char* values = dense_row(table, row)
-    cdef Py_ssize_t line, size = table.n_columns * table.item
+    cdef Py_ssize_t line, size = table.n_columns * item_size(table.kind)
     if not table.starts:
         for line in range(min(ceil_div(size, 64), 16)):
             prefetch(values + 64 * line)
@@ -62,24 +90,24 @@ cdef void read_row(const Table* table, Py_ssize_t row, double* out) noexcept nog
     """Write a row as scaled, dense float64."""
     cdef double scale = scale_of(table, row)
     cdef const char* values = dense_row(table, row)
-    cdef int item = table.item
+    cdef Kind kind = table.kind
     cdef Py_ssize_t at
     if table.starts:
         memset(out, 0, 8 * table.n_columns)
         for at in range(table.starts[row], table.starts[row + 1]):
-            out[table.columns[at]] = value_at(table.values, item, at) * scale
+            out[table.columns[at]] = value_at(table.values, kind, at) * scale
     else:
         for at in range(table.n_columns):
-            out[at] = value_at(values, item, at) * scale
+            out[at] = value_at(values, kind, at) * scale
 
 
 cdef inline Table table_of(const double* values, Py_ssize_t count, Py_ssize_t d) noexcept nogil:
-    return Table(count, d, <const char*>values, 8, NULL, NULL, NULL, NULL, False)
+    return Table(count, d, <const char*>values, DOUBLE, 8 * d, NULL, NULL, NULL, NULL, False)
 
 
 @cython.final
 cdef class Data:
-    """A C-ordered matrix, or the three arrays of a CSR one, with row weights and scales."""
+    """A matrix of contiguous rows, or the arrays of a CSR one, with row weights and scales."""
 
     cdef Table table
     cdef tuple arrays
@@ -96,13 +124,13 @@ cdef class Data:
         const int64_t[::1] starts=None,
         const int32_t[::1] columns=None,
     ):
-        cdef const uint8_t[::1] raw = values.reshape(-1).view("u1")
+        cdef const uint8_t[:, :] raw = (values if starts is None else values[None]).view("u1")
         self.arrays = (raw, weights, scales, starts, columns)
         self.n_threads = n_threads
         self.table = table_of(NULL, shape[0], shape[1])
-        self.table.item = values.itemsize
-        if raw.shape[0]:
-            self.table.values = <const char*>&raw[0]
+        self.table.kind, self.table.row_stride = KINDS[values.dtype.char], raw.strides[0]
+        if raw.shape[1]:
+            self.table.values = <const char*>&raw[0, 0]
         if weights is not None:
             self.table.weights = &weights[0]
         if scales is not None:
@@ -126,39 +154,3 @@ cdef class Data:
             for i in range(rows.shape[0]):
                 read_row(&self.table, rows[i], &out[i, 0])
         return result
-
-
-@cython.final
-cdef class InverseLengths(Job):
-    cdef Table* table
-    cdef double[::1] out
-
-    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef Py_ssize_t row, start, count
-        for row in range(first, last):
-            start, count = row * self.table.n_columns, self.table.n_columns
-            if self.table.starts:
-                start = self.table.starts[row]
-                count = self.table.starts[row + 1] - start
-            self.out[row] = self.inverse_length(
-                self.table.values + start * self.table.item, count
-            )
-
-    cdef double inverse_length(self, const char* values, Py_ssize_t count) noexcept nogil:
-        cdef int item = self.table.item
-        cdef double square = dense_distance(values, item, 1, NULL, count)
-        if not square < LARGEST_DISTANCE:
-            self.table.suspect = True
-        if not square < 1e-200:
-            return 1 / sqrt(square)
-        square = dense_distance(values, item, ldexp(1, 500), NULL, count)  # squares underflowed
-        return min(ldexp(1, 500) / sqrt(square), 1e308) if square > 0 else 0
-
-
-def inverse_lengths(Data data):
-    """The scale that gives each row unit length; zero for a zero row."""
-    cdef InverseLengths job = InverseLengths()
-    result = empty(data.table.n_rows)
-    job.n_threads, job.table, job.out = data.n_threads, &data.table, result
-    job.dispatch(data.table.n_rows, data.table.n_rows * data.row_cycles)
-    return result

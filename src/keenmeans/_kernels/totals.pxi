@@ -5,7 +5,6 @@ cdef enum:
     MOST_STRIPES = 64
     STRIPE_ROWS_PER_CLUSTER = 256  # keeps merging the stripes under 1% of a pass over the rows
     MOVE_BATCH = 256
-    MOVE_LOOKAHEAD = 6
 
 # Sums are rebuilt once this many times their size has been subtracted: 12 of 53 bits may be lost.
 cdef double WORN = 4096
@@ -27,13 +26,13 @@ cdef inline void add_row(
     cdef double scale = scale_of(table, row), term
     cdef const char* values = dense_row(table, row)
     cdef Py_ssize_t at = 0, d = table.n_columns
-    cdef int item = table.item
+    cdef Kind kind = table.kind
     cdef vd scales = splat_double(scale), weights = splat_double(weight)
     account.weight += weight
     account.touched = 1
     if table.starts:
         for at in range(table.starts[row], table.starts[row + 1]):
-            term = value_at(table.values, item, at) * scale * weight
+            term = value_at(table.values, kind, at) * scale * weight
             sums[table.columns[at]] += term
             # What is left when a column's last row leaves is rounding, and would fill the centre.
             if fabs(sums[table.columns[at]]) < 1e-13 * fabs(term):
@@ -41,24 +40,21 @@ cdef inline void add_row(
         return
     if origin:
         for at in range(d):
-            sums[at] += (value_at(values, item, at) - origin[at]) * weight
+            sums[at] += (value_at(values, kind, at) - origin[at]) * weight
         return
     while at + DOUBLE_LANES <= d:
-        (<vd*>(sums + at))[0] += doubles_at(values, item, at) * scales * weights
+        (<vd*>(sums + at))[0] += doubles_at(values, kind, at) * scales * weights
         at += DOUBLE_LANES
     if at < d:
-        (<vd*>(sums + at))[0] += some_doubles_at(values, item, at, d - at) * scales * weights
+        (<vd*>(sums + at))[0] += some_doubles_at(values, kind, at, d - at) * scales * weights
 
 
 cdef inline double squared_length(
     const Table* table, Py_ssize_t row, const double* origin
 ) noexcept nogil:
-    cdef const char* values = dense_row(table, row)
-    cdef Py_ssize_t count = table.n_columns
-    if table.starts:
-        values = table.values + table.starts[row] * table.item
-        count = table.starts[row + 1] - table.starts[row]
-    return row_distance(values, table.item, scale_of(table, row), origin, count)
+    cdef Py_ssize_t count = 0
+    cdef const char* values = stored_values(table, row, &count)
+    return row_distance(values, table.kind, scale_of(table, row), origin, count)
 
 
 @cython.final
@@ -190,8 +186,8 @@ cdef class Totals(Job):
         cdef Account* account
         cdef double weight
         for i in range(count):
-            if scattered and i + MOVE_LOOKAHEAD < count:
-                prefetch_row(&table, base + moved[i + MOVE_LOOKAHEAD])
+            if scattered and i + ROW_LOOKAHEAD < count:
+                prefetch_row(&table, base + moved[i + ROW_LOOKAHEAD])
             row = base + moved[i]
             weight = weight_of(&table, row)
             new = self.labels[row]

@@ -1,11 +1,11 @@
-"""The interface between Lloyd's loop and the data: centres in, per-cluster totals out.
+"""The interface between the algorithms and the data: `Rows`, and an `Assignment` of them.
 
 Centres are C-ordered float64 matrices whose values are already rounded to `Rows.dtype`. They are
 never changed in place, so the same object means the same centres.
 """
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,12 @@ from numpy.typing import NDArray
 from .._kernels import kernels
 from .checks import FLOAT32, Floats, check_spread
 
-if TYPE_CHECKING:
-    from .memory import MemoryRows
-
 type Labels = NDArray[np.int32]
 type Indices = NDArray[np.intp]
 
 
 class Totals(NamedTuple):
-    """Each cluster's weighted sum of `Rows.offsets`, and weight. Valid until the next `assign`."""
+    """Each cluster's weighted sum of `Rows.offsets`, and weight. Valid until the next `update`."""
 
     sums: Floats
     weights: Floats
@@ -52,26 +49,6 @@ class Rows(ABC):
     origin: Floats | None  # what rows are summed from, if a huge offset would swamp raw sums
 
     @abstractmethod
-    def restart(self) -> None:
-        """Begin a descent: the next totals are summed afresh."""
-
-    @abstractmethod
-    def assign(self, centers: Floats, trim: float = 0.0) -> Totals:
-        """Label the rows, and total all but the farthest share `trim` of the weight."""
-
-    @abstractmethod
-    def inertia(self) -> float:
-        """Of the last assignment."""
-
-    @abstractmethod
-    def farthest(self, count: int) -> Outliers:
-        """Up to `count` rows of the last assignment."""
-
-    @abstractmethod
-    def labelling(self, centers: Floats, trim: float = 0.0) -> Labelling:
-        """The outcome for these centres; later calls do not change it."""
-
-    @abstractmethod
     def predict(self, centers: Floats) -> Any:
         """Each row's label."""
 
@@ -87,11 +64,11 @@ class Rows(ABC):
         """The mean of the columns' weighted variances."""
 
     @abstractmethod
-    def sample(self, size: int, random: np.random.RandomState) -> MemoryRows:
+    def sample(self, size: int, random: np.random.RandomState) -> Any:
         """Up to `size` weighted rows whose SSE estimates the whole's, for any centres."""
 
     @abstractmethod
-    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> MemoryRows:
+    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> Any:
         """All rows if they are at hand, else a sample large enough to seed on."""
 
     def check_spread(self) -> None:
@@ -114,3 +91,33 @@ class Rows(ABC):
             points = np.ldexp(points, -np.frexp(np.abs(points).max(axis=1, keepdims=True))[1])
         ones, single = np.ones(len(points)), self.dtype == FLOAT32
         return kernels.means(points, ones, points, single, self.spherical, self.n_threads)[0]
+
+
+class Assignment(ABC):
+    """Rows under the centres they were last given, less the farthest share `trim` of the weight."""
+
+    rows: Rows
+    trim: float
+
+    @abstractmethod
+    def restart(self) -> None:
+        """Begin a descent: the next totals are summed afresh."""
+
+    @abstractmethod
+    def update(self, centers: Floats) -> Totals:
+        """Label the rows, and total those that are not trimmed."""
+
+    @abstractmethod
+    def inertia(self) -> float: ...
+
+    @abstractmethod
+    def farthest(self, count: int) -> Outliers:
+        """Up to `count` rows."""
+
+    @abstractmethod
+    def labelling(self, centers: Floats) -> Labelling:
+        """The outcome for these centres; later calls do not change it."""
+
+    def allowance(self) -> float:
+        """The most weight that is trimmed. The excess keeps a whole row from rounding away."""
+        return self.trim and self.trim * self.rows.total_weight() * (1 + 1e-12)

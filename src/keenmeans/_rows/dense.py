@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
-from .base import Indices, Labels
+from .base import Indices
 from .checks import FLOAT32, Floats
 from .memory import MemoryRows
-from .screens import Screens
+from .screens import DenseTracker, Screens, Tracker
 
 # Within this range of the centres' largest magnitude, float32 squares neither vanish nor overflow.
 _NARROW_RANGE = (2.0**-30, 2.0**50)
-_MAPPED_BYTES = 8 << 20
+_MAPPED_BYTES = 8 << 20  # below this, mapping pages costs more time than it returns memory
 
 
 def _returnable(shape: tuple[int, int], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -43,10 +43,10 @@ class DenseRows(MemoryRows):
         out = _returnable((len(rows), self.shape[1]), self.source.dtype)
         return self.source.take(rows, axis=0, out=out, mode="clip")  # "raise" would buffer `out`
 
-    def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
-        return self.screens.label(centers, distances, descending)
+    def tracker(self) -> Tracker:
+        return DenseTracker(self.screens)
 
-    def _labeller(self, centers: Floats) -> kernels.Labeller:
+    def labeller(self, centers: Floats) -> kernels.Labeller:
         return self.screens.for_one_pass(centers)
 
     def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:

@@ -1,4 +1,4 @@
-"""What dense and sparse rows share: all but how they are screened."""
+"""What dense and sparse rows share: values and weights, but no labels."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
-from .base import Indices, Labelling, Labels, Outliers, Rows, Totals
+from .base import Indices, Labels, Rows, Totals
 from .checks import SMALLEST, Floats, Matrix, check_values
+from .screens import Tracker
 
 _MEAN_SAMPLE = 512  # rows that estimate the mean a sample is drawn around
 _MOST_DRAWS = 16  # that one far row takes; its weight in the sample is then right to a tenth
@@ -33,25 +34,21 @@ class MemoryRows(Rows):
         self._checked = False
         self._scales: Floats | None = None
         self.blank: Indices | None = None  # zero rows, when spherical
-        self._blank_weight = 0.0
+        self.blank_weight = 0.0
         self.data = self._describe()
         if spherical:
             self._scale_to_unit_length()
-        self._centers: Floats | None = None
-        self._distances: Floats | None = None
-        self._trimmed: NDArray[np.bool_] | None = None
-        self._totals: kernels.Totals | None = None
 
     @abstractmethod
     def _describe(self) -> kernels.Data:
         """The kernels' view of the values, weights and scales."""
 
     @abstractmethod
-    def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
-        """Label the rows. `descending` foretells more passes with nearby centres."""
+    def tracker(self) -> Tracker:
+        """A new source of labellers for one assignment."""
 
     @abstractmethod
-    def _labeller(self, centers: Floats) -> kernels.Labeller:
+    def labeller(self, centers: Floats) -> kernels.Labeller:
         """A new labeller for one pass."""
 
     @abstractmethod
@@ -68,7 +65,7 @@ class MemoryRows(Rows):
             # A zero row has no direction: it moves no centre, and costs 1 - cos = 1 anywhere.
             self.blank = np.flatnonzero(self._scales == 0)
             self.weights = self.all_weights().copy()
-            self._blank_weight = float(self.weights[self.blank].sum())
+            self.blank_weight = float(self.weights[self.blank].sum())
             self.weights[self.blank] = 0
         self.data = self._describe()
 
@@ -110,76 +107,14 @@ class MemoryRows(Rows):
     def _gather(self, rows: Indices) -> Any:
         return self.source[rows]
 
-    def restart(self) -> None:
-        self._totals = None
-
     def release(self) -> None:
         """Free what is kept only for speed, before a subset takes the room."""
-
-    def label(self, centers: Floats, measured: bool = False, descending: bool = False) -> Labels:
-        """Each row's label, valid until the next call. `measured` finds `distances` on the way."""
-        if centers is not self._centers:
-            self._centers = self._trimmed = None
-            self._distances = np.empty(self.shape[0]) if measured else None
-            self._labels = self._label(centers, self._distances, descending)
-            self.check()
-            self._centers = centers
-        return self._labels
-
-    def distances(self) -> Floats:
-        """Each row's squared distance to its centre in the last assignment."""
-        if self._distances is None:
-            assert self._centers is not None
-            self._distances = self.distances_to(self._centers, self._labels)
-        return self._distances
 
     def distances_to(self, centers: Floats, labels: Labels | None = None) -> Floats:
         """Each row's squared distance to the centre of its label, or to the first."""
         found = kernels.own_distances(self.data, kernels.Centers(self.data, centers), labels)
         self.check()
         return found
-
-    def runner_up_distances(self) -> Floats:
-        """Each row's squared distance to the second-nearest centre of the last assignment."""
-        assert self._centers is not None
-        found = np.empty(self.shape[0])
-        labeller = self._labeller(self._centers)
-        labeller.label(kernels.Centers(self.data, self._centers), found, self._labels)
-        return found
-
-    def assign(self, centers: Floats, trim: float = 0.0) -> Totals:
-        self.label(centers, descending=True)
-        self.leave_out(self.farthest_share(self.distances(), trim) if trim else None)
-        return self.totals()
-
-    def leave_out(self, trimmed: NDArray[np.bool_] | None) -> None:
-        """Mark rows that totals, inertia and refills of the last assignment pass over."""
-        self._trimmed = trimmed
-
-    def farthest_share(self, distances: Floats, share: float) -> NDArray[np.bool_]:
-        """Mark the farthest rows, as many as weigh at most `share` of the whole."""
-        allowance = share * self.total_weight() * (1 + 1e-12)
-        count = int(share * self.shape[0]) + 2
-        while True:
-            rows = _largest(distances, count)
-            carried = np.cumsum(np.ones(len(rows)) if self.weights is None else self.weights[rows])
-            if carried[-1] > allowance or count >= self.shape[0]:
-                break
-            count *= 4
-        marked = np.zeros(self.shape[0], bool)
-        marked[rows[carried <= allowance]] = True
-        return marked
-
-    def totals(self) -> Totals:
-        """Of the last assignment."""
-        assert self._centers is not None
-        if self._totals is None or len(self._totals.weights) != len(self._centers):
-            self._totals = kernels.Totals(self.data, len(self._centers), self.origin)
-        labels = self._labels
-        self._totals.update(
-            labels if self._trimmed is None else np.where(self._trimmed, -1, labels)
-        )
-        return Totals(self._totals.sums, self._totals.weights)
 
     def totals_of(self, labels: Labels, n_clusters: int) -> Totals:
         totals = kernels.Totals(self.data, n_clusters, self.origin)
@@ -193,40 +128,13 @@ class MemoryRows(Rows):
         means = kernels.means(*totals, zeros, False, False, self.n_threads, self.origin)[0]
         return means, totals.weights
 
-    def costs(self) -> Floats:
-        """`distances`, with zero for trimmed rows."""
-        distances = self.distances()
-        return distances if self._trimmed is None else np.where(self._trimmed, 0.0, distances)
-
-    def inertia(self) -> float:
-        total = self.total(self.costs())
-        return total / 2 + self._blank_weight if self.spherical else total
-
-    def cost_of(self, centers: Floats) -> float:
-        """The SSE of these centres, which may be the next step of a descent."""
-        self.label(centers, measured=True, descending=True)
-        return self.total(self.distances())
-
-    def farthest(self, count: int) -> Outliers:
-        costs = self.costs() if self.weights is None else self.costs() * (self.weights > 0)
-        rows = _largest(costs, count)
-        rows = rows[costs[rows] > 0]
-        weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
-        return Outliers(self.take(rows), weights, self._labels[rows], costs[rows])
-
-    def labelling(self, centers: Floats, trim: float = 0.0) -> Labelling:
-        labels = self._settle_blanks(self.label(centers, measured=True).copy())
-        self.leave_out(self.farthest_share(self.distances(), trim) if trim else None)
-        n_filled = kernels.count_distinct(labels, len(centers))
-        return Labelling(labels, self.inertia(), self._trimmed, n_filled)
-
     def predict(self, centers: Floats) -> Labels:
-        labeller = self._labeller(centers)
+        labeller = self.labeller(centers)
         labeller.label(kernels.Centers(self.data, centers))
         self.check()
-        return self._settle_blanks(labeller.labels)
+        return self.settle_blanks(labeller.labels)
 
-    def _settle_blanks(self, labels: Labels) -> Labels:
+    def settle_blanks(self, labels: Labels) -> Labels:
         if self.blank is not None:
             labels[self.blank] = 0  # all centres tie, whatever rounding did to their lengths
         return labels
@@ -292,12 +200,3 @@ class MemoryRows(Rows):
                 caps = largest if self.weights is None else largest / self.weights
             total = self.total(np.minimum(distances, caps, out=distances))
         return total
-
-
-def _largest(values: Floats, count: int) -> Indices:
-    """Where the `count` largest values are, largest first, then by position."""
-    rest = max(len(values) - count, 0)
-    cutoff = np.partition(values, rest)[rest]
-    above = np.flatnonzero(values > cutoff)
-    level = np.flatnonzero(values == cutoff)[: count - len(above)]
-    return np.concatenate([above[np.argsort(-values[above], kind="stable")], level])

@@ -1,41 +1,25 @@
-"""From what the user passed to rows."""
+"""The right kind of rows for what the user passed, and of assignment for those rows."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from .._kernels import thread_count
-from .base import Rows
-from .checks import Floats, Matrix, as_matrix, as_weights, is_dask
-from .dense import DenseRows
+from .assignment import MemoryAssignment
+from .base import Assignment, Rows
+from .checks import is_dask
+from .in_memory import open_in_memory
 from .memory import MemoryRows
-from .sparse import SparseRows
-lazy from .dask import DaskRows
+lazy from .dask.assignment import DaskAssignment
+lazy from .dask.rows import DaskRows
 
 
 def open_rows(
     X: Any, sample_weight: Any = None, spherical: bool = False, n_threads: int | None = None
 ) -> Rows:
-    if is_dask(X):
-        return DaskRows(X, sample_weight, spherical, n_threads)
-    return open_in_memory(X, sample_weight, spherical, n_threads)
+    opener = DaskRows if is_dask(X) else open_in_memory
+    return opener(X, sample_weight, spherical, n_threads)
 
 
-def open_in_memory(
-    X: Any, sample_weight: Any = None, spherical: bool = False, n_threads: int | None = None
-) -> MemoryRows:
-    matrix = as_matrix(X)
-    weights = as_weights(sample_weight, matrix.values.shape[0])
-    return rows_of(matrix, weights, spherical, thread_count(n_threads))
-
-
-def rows_of(
-    matrix: Matrix,
-    weights: Floats | None,
-    spherical: bool,
-    n_threads: int,
-    explain: Callable[[], None] | None = None,
-) -> MemoryRows:
-    kind = DenseRows if isinstance(matrix.values, np.ndarray) else SparseRows
-    return kind(matrix, weights, spherical, n_threads, explain)
+def assignment_of(rows: Rows, trim: float = 0.0) -> Assignment:
+    if isinstance(rows, MemoryRows):
+        return MemoryAssignment(rows, trim)
+    assert isinstance(rows, DaskRows)
+    return DaskAssignment(rows, trim)

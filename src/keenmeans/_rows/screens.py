@@ -4,14 +4,13 @@ Every choice here is about time and memory; none changes a result. Costs are in 
 panel of rows, fitted to per-pass timings on AVX2 with 2 to 784 columns.
 """
 
-from math import ceil
-from typing import Any
+from collections.abc import Callable
+from math import ceil, inf
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
-from .base import Labels
 from .checks import Floats
 
 _LANES = kernels.PANEL_ROWS
@@ -21,68 +20,85 @@ _FLOAT32_COLUMNS = (4, 16)
 # int8 saves little on fewer columns. Past either upper limit, a dot product could overflow 32 bits.
 _INT8_COLUMNS = range(48, 16384)
 _INT16_COLUMNS = 1 << 19
-_PROBE_ROWS = 192
+_PROBE_ROWS = 192  # in the trial of int8: whole panels, and a sixteenth of the rows at most
 _BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds' set-up
 # A block of panels shares its bounds. It should cost enough to hide reading them, and not so much
 # that Ctrl-C goes unheard.
 _BLOCK_COST = (2400, 1e8)
 
 
+class _Cost(NamedTuple):
+    fixed: float
+    each: float
+
+    def of(self, count: float) -> float:
+        return self.fixed + self.each * count
+
+
+_PANEL = _Cost(45, 3)  # by words
+_FLOAT32_SCORE, _INTEGER_SCORE = _Cost(1.7, 1), _Cost(2.5, 0.66)  # for one centre, by words
+_BOUNDS = _Cost(0, 3)  # by centres
+_ROUNDING = _Cost(50, 1)  # to integers, by columns
+_ROW_SORT = _Cost(85, 0.3)  # by a row's bytes
+_ROW_REFERENCE = _Cost(120, 0.4)  # for a row that int8 left open, by columns
+_INT8_SAVING = _Cost(-0.15, 1 / (8 * _LANES))  # for a row and a column, by centres
+_SPARE_BYTES = _Cost(32, 0.6)  # that the promise on memory leaves a row, by its own bytes
+_SPARE_PER_CLUSTER = 512  # bytes, of the promise's O(K d)
+
+
+class Tracker:
+    """Gives an assignment its labellers, keeping one for as long as it serves."""
+
+    def __init__(self, make: Callable[[Floats], kernels.Labeller]) -> None:
+        self._make = make
+        self._kept: kernels.Labeller | None = None
+        self._n_clusters = 0
+
+    def labeller(self, centers: Floats, descending: bool) -> kernels.Labeller:
+        if self._kept is None or self._n_clusters != len(centers):
+            self._kept = None  # free the old one first
+            self._kept, self._n_clusters = self._make(centers), len(centers)
+        return self._kept
+
+
 class Screens:
+    """The packed copy of some rows, which their seeders and labellers share."""
+
     def __init__(self, data: kernels.Data, values: NDArray[Any], scales: Floats | None) -> None:
         self._data, self._values, self._scales = data, values, scales
         self._n, self._d = values.shape
         self._unscreened = self._n < _UNSCREENED_ROWS or self._d > _INT16_COLUMNS
         self._fine = kernels.FLOAT32 if self._d <= _FLOAT32_COLUMNS[0] else kernels.INT16
-        # Bytes a row that the promise on memory leaves after labels, distances and headers.
-        self._spare = 0.6 * self._d * values.itemsize + 32
+        self._spare = _SPARE_BYTES.of(self._d * values.itemsize)
         self._packed: kernels.PackedRows | None = None
-        self._labeller: kernels.Labeller | None = None
-        self._n_clusters = 0
-        self._schedule: _Schedule | None = None
 
     def release(self) -> None:
-        self._packed = self._labeller = self._schedule = None
+        self._packed = None
 
     def seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         if self._unscreened or n_clusters == 1:
             return kernels.Seeder(self._data, n_trials)
-        if self._packed and self._packed.is_sorted:
+        if self._packed and self._packed.n_sorts:
             self.release()
         return kernels.DenseSeeder(self._for_many_passes(), n_trials)
 
     def for_one_pass(self, centers: Floats) -> kernels.Labeller:
         if self._unscreened or len(centers) == 1:
             return kernels.Labeller(self._data, len(centers))
-        packed = self._packed or kernels.PackedRows(self._data, self._one_off(centers), False)
+        packed = self._packed or _pack(self._data, self._one_off(centers), False)
         return kernels.DenseLabeller(packed, len(centers))
 
-    def label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
-        labeller = self._labeller
-        if labeller is None or self._n_clusters != len(centers):
-            del labeller
-            labeller = self._begin(centers) if descending else self.for_one_pass(centers)
-        elif self._schedule and descending:
-            self._schedule.prepare()
-        labeller.label(kernels.Centers(self._data, centers), distances)
-        return labeller.labels
-
-    def _begin(self, centers: Floats) -> kernels.Labeller:
-        k = self._n_clusters = len(centers)
-        self._labeller = self._schedule = None  # free the old bounds first
+    def for_descent(self, centers: Floats) -> _Schedule | None:
+        k = len(centers)
         if self._unscreened or k == 1:
-            self._labeller = self.for_one_pass(centers)
-            return self._labeller
+            return None
         packed, cost = self._for_many_passes(), self._screen_cost(self._fine, k)
-        spare = self._spare - self._kept_bytes() + 512 * k / self._n
+        spare = self._spare - self._kept_bytes() + _SPARE_PER_CLUSTER * k / self._n
         block_panels = ceil(max(4 * (k + _LANES) / _LANES / spare, _BLOCK_COST[0] / cost))
         if cost * self._n / _LANES < _BOUNDED_PASS or cost * block_panels > _BLOCK_COST[1]:
             block_panels = 0
-        self._labeller = labeller = kernels.DenseLabeller(packed, k, block_panels)
-        if block_panels:
-            sort = _LANES * (85 + 0.3 * self._d * self._values.itemsize)
-            self._schedule = _Schedule(labeller, cost, cost + 3 * k, sort, packed.is_sorted)
-        return labeller
+        sort = _LANES * _ROW_SORT.of(self._d * self._values.itemsize)
+        return _Schedule(packed, k, block_panels, cost, sort)
 
     def _kept_bytes(self) -> int:
         """A packed row's size; zero if it would not fit, and rows are packed anew in each pass."""
@@ -92,22 +108,21 @@ class Screens:
     def _for_many_passes(self) -> kernels.PackedRows:
         """Never int8: it brackets gains and gaps loosely, and rereads rows in every pass."""
         if self._packed is None:
-            self._packed = kernels.PackedRows(self._data, self._fine, self._kept_bytes() > 0)
+            self._packed = _pack(self._data, self._fine, self._kept_bytes() > 0)
         return self._packed
 
     def _screen_cost(self, encoding: int, k: int) -> float:
         n_words = ceil(self._d / encoding)
-        each = 1.7 + n_words if encoding == kernels.FLOAT32 else 2.5 + 0.66 * n_words
-        return 45 + 3 * n_words + k * each
+        score = _FLOAT32_SCORE if encoding == kernels.FLOAT32 else _INTEGER_SCORE
+        return _PANEL.of(n_words) + k * score.of(n_words)
 
     def _one_off(self, centers: Floats) -> int:
         """The encoding for a single pass, which must repay its own rounding to integers."""
         k, d = centers.shape
         unrounded = self._screen_cost(kernels.FLOAT32, k) - self._screen_cost(self._fine, k)
-        if d <= _FLOAT32_COLUMNS[1] and unrounded < 50 + d:
+        if d <= _FLOAT32_COLUMNS[1] and unrounded < _ROUNDING.of(d):
             return kernels.FLOAT32
-        saved = d * (k / (8 * _LANES) - 0.15)  # by int8, for a row
-        exact = 120 + 0.4 * d
+        saved, exact = d * _INT8_SAVING.of(k), _ROW_REFERENCE.of(d)
         may_pay = d in _INT8_COLUMNS and self._n >= 16 * _PROBE_ROWS and saved > exact / 4
         if kernels.HAS_INT8 and may_pay and self._left_open_by_int8(centers) * exact < saved:
             return kernels.INT8
@@ -116,12 +131,34 @@ class Screens:
     def _left_open_by_int8(self, centers: Floats) -> float:
         """Reference distances a row, in a trial on a few rows."""
         step = self._n // _PROBE_ROWS
-        few = np.ascontiguousarray(self._values[::step])
+        few = self._values[::step]
         scales = None if self._scales is None else self._scales[::step].copy()
         data = kernels.Data(few, few.shape, self._data.n_threads, None, scales)
-        trial = kernels.DenseLabeller(kernels.PackedRows(data, kernels.INT8, False), len(centers))
+        trial = kernels.DenseLabeller(_pack(data, kernels.INT8, False), len(centers))
         trial.label(kernels.Centers(data, centers))
         return trial.decided_per_row
+
+
+def _pack(data: kernels.Data, encoding: int, keep: bool) -> kernels.PackedRows:
+    return kernels.PackedRows(data, kernels.Framing(data, encoding), keep)
+
+
+class DenseTracker(Tracker):
+    def __init__(self, screens: Screens) -> None:
+        self._screens = screens
+        self._schedule: _Schedule | None = None
+
+    def labeller(self, centers: Floats, descending: bool) -> kernels.Labeller:
+        if self._schedule and self._schedule.serves(len(centers)):
+            if descending:
+                self._schedule.prepare()
+            return self._schedule.labeller
+        if descending:
+            self._schedule = None  # free the old bounds first
+            self._schedule = self._screens.for_descent(centers)
+            if self._schedule:
+                return self._schedule.labeller
+        return self._screens.for_one_pass(centers)
 
 
 class _Schedule:
@@ -135,21 +172,21 @@ class _Schedule:
     _SPACING = 3  # times the passes made so far
 
     def __init__(
-        self,
-        labeller: kernels.DenseLabeller,
-        plain_pass: float,
-        bounded_pass: float,
-        sort: float,
-        is_sorted: bool,
+        self, packed: kernels.PackedRows, k: int, block_panels: int, plain_pass: float, sort: float
     ) -> None:
-        self._labeller = labeller
-        self._plain_pass, self._bounded_pass, self._sort = plain_pass, bounded_pass, sort
-        labeller.bounded = is_sorted
-        self._passes = self._next_sort = 0
-        self._missed = 0.0
+        self.labeller = kernels.DenseLabeller(packed, k, block_panels)
+        self.labeller.bounded = bool(block_panels and packed.n_sorts)
+        self._packed, self._k, self._n_sorts = packed, k, packed.n_sorts
+        self._plain_pass, self._sort = plain_pass, sort
+        self._passes, self._missed = 0, 0.0
+        self._next_sort = 0 if block_panels else inf
+
+    def serves(self, k: int) -> bool:
+        """Not once another assignment has sorted the shared rows."""
+        return k == self._k and self._n_sorts == self._packed.n_sorts
 
     def prepare(self) -> None:
-        labeller, full = self._labeller, self._bounded_pass
+        labeller, full = self.labeller, self._plain_pass + _BOUNDS.of(self._k)
         self._passes += 1
         if labeller.bounded:
             if labeller.screened_share < self._HOPELESS_SHARE:
@@ -160,5 +197,5 @@ class _Schedule:
             due = self._FIRST_PATIENCE * (self._sort + full - self._plain_pass)
         if self._passes >= self._next_sort and self._missed > due:
             labeller.sort_rows()
-            labeller.bounded = True
+            labeller.bounded, self._n_sorts = True, self._packed.n_sorts
             self._missed, self._next_sort = 0.0, self._SPACING * self._passes

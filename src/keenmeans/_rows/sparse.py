@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
-from .base import Labels
 from .checks import Floats, for_kernels
 from .memory import MemoryRows
+from .screens import Tracker
 
 
 class SparseRows(MemoryRows):
-    _kept: tuple[int, kernels.Labeller] | None = None
-
     def _describe(self) -> kernels.Data:
         X = self.source
         return kernels.Data(
@@ -26,15 +24,10 @@ class SparseRows(MemoryRows):
             np.ascontiguousarray(X.indices, np.int32),
         )
 
-    def _label(self, centers: Floats, distances: Floats | None, descending: bool) -> Labels:
-        if self._kept is None or self._kept[0] != len(centers):
-            self._kept = None  # free the old table first
-            self._kept = len(centers), self._labeller(centers)
-        labeller = self._kept[1]
-        labeller.label(kernels.Centers(self.data, centers), distances)
-        return labeller.labels
+    def tracker(self) -> Tracker:
+        return Tracker(self.labeller)
 
-    def _labeller(self, centers: Floats) -> kernels.Labeller:
+    def labeller(self, centers: Floats) -> kernels.Labeller:
         if self.source.nnz < self.shape[1] // 4:  # transposing the centres would cost more
             return kernels.Labeller(self.data, len(centers))
         return kernels.SparseLabeller(self.data, len(centers))

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 lazy from scipy import sparse
 
-from .._kernels import kernels
-from .checks import Floats, is_sparse
-from .dask_graphs import Chunks
-from .memory import MemoryRows
+from ..._kernels import kernels
+from ..checks import Floats, is_sparse
+from ..memory import MemoryRows
+from .graphs import Chunks
 
 
 class _Moments(NamedTuple):

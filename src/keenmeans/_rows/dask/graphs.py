@@ -19,10 +19,10 @@ from dask.base import get_scheduler
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Task, TaskRef
 
-from .._kernels import thread_count
-from .checks import Matrix, as_matrix, as_weights, check_values, is_dask, result_dtype
-from .memory import MemoryRows
-from .opening import rows_of
+from ..._kernels import thread_count
+from ..checks import Matrix, as_matrix, as_weights, check_values, is_dask, result_dtype
+from ..in_memory import rows_of
+from ..memory import MemoryRows
 
 _FAN_IN = 16  # a constant, not Dask's setting, since it fixes the order of additions
 

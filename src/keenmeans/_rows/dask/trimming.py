@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import Floats
-from .dask_graphs import Chunks
-from .memory import MemoryRows
+from ..assignment import assigned
+from ..checks import Floats
+from ..memory import MemoryRows
+from .graphs import Chunks
 
 type Keys = NDArray[np.int64]
 
@@ -27,9 +28,9 @@ class Cut(NamedTuple):
     key: int
     row: int
 
-    def marks(self, rows: MemoryRows, first_row: int) -> NDArray[np.bool_]:
-        """The trimmed rows of a labelled chunk."""
-        keys = _distance_keys(rows)
+    def marks(self, distances: Floats, first_row: int) -> NDArray[np.bool_]:
+        """The trimmed rows of a chunk."""
+        keys = _distance_keys(distances)
         trimmed = keys < self.key
         before = slice(max(self.row - first_row, 0))
         trimmed[before] |= keys[before] == self.key
@@ -70,14 +71,13 @@ def find_cut(chunks: Chunks, centers: Floats, allowance: float) -> Cut:
         span = _Range(low, high, max((high - low).bit_length() - _BUCKET_BITS, 0), tied)
 
 
-def _distance_keys(rows: MemoryRows) -> Keys:
+def _distance_keys(distances: Floats) -> Keys:
     """Integers that rise as distances fall: the bits of non-negative floats sort as they do."""
-    return -np.abs(rows.distances()).view(np.int64)
+    return -np.abs(distances).view(np.int64)
 
 
 def _histogram(centers: Floats, span: _Range, rows: MemoryRows, first_row: int) -> _Histogram:
-    rows.label(centers, measured=True)
-    keys, weights = _distance_keys(rows), rows.all_weights()
+    keys, weights = _distance_keys(assigned(rows, centers).distances()), rows.all_weights()
     inside = weights > 0
     if span.tied is not None:
         inside &= keys == span.tied

@@ -1,0 +1,66 @@
+"""What a fit minimises. The efforts ask an `Objective`, and know nothing of its options."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._rows.assignment import Marks, MemoryAssignment, assigned
+from .._rows.base import Assignment, Rows
+from .._rows.checks import Floats
+from .._rows.memory import MemoryRows
+from .._rows.opening import assignment_of
+from .lloyd import StopRule, lloyd
+
+_GUESSES = 3  # an outlier hides only if it, or a close neighbour, is drawn in every one
+_FEWEST_LANDMARKS = 16  # so that a small K still has a landmark in each large group
+_LEAST_GAIN = 1e-7  # of the inertia, for a refinement to be kept: above its rounding
+
+type Search = Callable[[MemoryAssignment, Floats], Floats]
+
+
+class Objective(NamedTuple):
+    """The SSE, less the farthest share `trim` of the weight (Cuesta-Albertos et al. 1997)."""
+
+    trim: float = 0.0
+
+    @property
+    def is_plain_sse(self) -> bool:
+        return not self.trim
+
+    def assignment(self, rows: Rows) -> Assignment:
+        return assignment_of(rows, self.trim)
+
+    def inliers(self, rows: MemoryRows, k: int, random: np.random.RandomState) -> MemoryRows:
+        """The rows to seed on. Seeding seeks outliers out, so those far from random rows go."""
+        if not self.trim:
+            return rows
+        cumulative = np.cumsum(rows.all_weights())
+        remoteness = np.zeros(rows.shape[0])
+        for _ in range(_GUESSES):
+            targets = random.random_sample(max(k, _FEWEST_LANDMARKS)) * cumulative[-1]
+            landmarks = rows.take(np.searchsorted(cumulative, targets))
+            remoteness += assigned(rows, landmarks).distances()
+        return _without(rows, MemoryAssignment(rows, self.trim).farthest_share(remoteness))
+
+    def refine(self, pool: Assignment, centers: Floats, stop: StopRule, search: Search) -> Floats:
+        """The centres that a search for low SSE proposes, if they are better by this objective."""
+        assert isinstance(pool, MemoryAssignment)
+        for _ in range(2 if self.trim else 1):  # better centres trim other rows
+            before = pool.labelling(centers)
+            if before.inertia == 0:
+                break
+            if self.trim:
+                better = search(MemoryAssignment(_without(pool.rows, before.trimmed)), centers)
+                better = lloyd(pool, better, stop).centers
+            else:
+                better = search(pool, centers)
+            if pool.labelling(better).inertia < before.inertia * (1 - _LEAST_GAIN):
+                centers = better
+        return centers
+
+
+def _without(rows: MemoryRows, trimmed: Marks) -> MemoryRows:
+    """The same rows, uncopied, with no weight on those trimmed."""
+    rows.release()
+    return rows.subset(None, np.where(trimmed, 0.0, rows.all_weights()))

@@ -1,0 +1,1 @@
+"""Dask arrays: each pass runs the in-memory rows on every chunk."""

@@ -1,0 +1,111 @@
+"""The rows of a Dask array."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._kernels import thread_count
+from ..base import Labels, Rows
+from ..checks import (
+    FLOAT32,
+    Floats,
+    Matrix,
+    as_matrix,
+    check_heaviest,
+    check_spread,
+    is_dask,
+    is_sparse,
+)
+from ..in_memory import rows_of
+from ..memory import MemoryRows
+from .graphs import Chunks
+from .survey import Survey
+
+# The sample that seeds are drawn from. It costs little beside a pass, so it is generous, and only
+# wide rows shrink it: to 256 MB of float64, or to the fewest rows that give the seeding a choice.
+_POOL_ROWS = 1 << 16
+_POOL_ROWS_PER_CLUSTER = (8, 256)
+_POOL_CELLS = 1 << 25
+
+
+class DaskRows(Rows):
+    def __init__(
+        self, X: Any, sample_weight: Any, spherical: bool, n_threads: int | None = None
+    ) -> None:
+        self.chunks = Chunks(X, sample_weight, spherical, n_threads)
+        self.source, self.dtype = self.chunks.array, self.chunks.dtype
+        self.shape = self.source.shape
+        self.spherical, self.n_threads = spherical, thread_count(n_threads)
+        self._weighted = spherical or sample_weight is not None  # zero rows lose their weight
+        if is_dask(sample_weight):  # other weights are checked already
+            check_heaviest(self._heaviest(sample_weight))
+
+    def _heaviest(self, sample_weight: Any) -> float:
+        # Zero rows hide their weights from the survey, so ask the weights before refusing them.
+        return self._survey.heaviest or float(sample_weight.max().compute())
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self.chunks)
+
+    @cached_property
+    def origin(self) -> Floats | None:  # type: ignore[override]
+        if self.dtype == FLOAT32 or self.spherical:
+            return None
+        # Unless the survey is paid for already, one chunk usually shows that there is none.
+        if self._weighted or "_survey" in vars(self) or self.chunks.first(_has_origin):
+            return self._survey.origin()
+        return None
+
+    # These copy the centres, which the caller may change before computing the result.
+    def predict(self, centers: Floats) -> Any:
+        return self.chunks.map(partial(_predict, centers.copy()), np.int32)
+
+    def transform(self, centers: Floats) -> Any:
+        return self.chunks.map(partial(_transform, centers.copy()), self.dtype, len(centers))
+
+    def total_weight(self) -> float:
+        return self._survey.weight if self._weighted else float(self.shape[0])
+
+    def variance(self) -> float:
+        return self._survey.spread / self._survey.weight / self.shape[1]
+
+    def check_spread(self) -> None:
+        check_spread(self.chunks.reduce(_extremes, _extremes_of))
+
+    def sample(self, size: int, random: np.random.RandomState) -> MemoryRows:
+        values, weights = self._survey.draw(size, random)
+        matrix = Matrix(as_matrix(values).values, self.dtype)
+        whole = len(weights) == self.shape[0] and not self._weighted
+        return rows_of(matrix, None if whole else weights, self.spherical, self.n_threads)
+
+    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> MemoryRows:
+        fewest, wanted = (n_clusters * rows for rows in _POOL_ROWS_PER_CLUSTER)
+        size = min(max(_POOL_ROWS, wanted), _POOL_CELLS // self.shape[1])
+        return self.sample(max(size, fewest), random)
+
+
+def _has_origin(rows: MemoryRows, first_row: int) -> bool:
+    return rows.origin is not None
+
+
+def _predict(centers: Floats, rows: MemoryRows, first_row: int) -> Labels:
+    return rows.predict(centers)
+
+
+def _transform(centers: Floats, rows: MemoryRows, first_row: int) -> NDArray[Any]:
+    return rows.transform(centers)
+
+
+def _extremes(rows: MemoryRows, first_row: int) -> NDArray[Any]:
+    return _extremes_of([rows.source])
+
+
+def _extremes_of(parts: Sequence[Any]) -> NDArray[Any]:
+    """Each column's least and greatest value, as two rows."""
+    ends = [end for part in parts for end in (part.min(axis=0), part.max(axis=0))]
+    joined = np.vstack([end.toarray() if is_sparse(end) else end for end in ends])
+    return np.array([joined.min(axis=0), joined.max(axis=0)])
