@@ -24,7 +24,7 @@ def orders():
     random = np.random.default_rng(0)
     order = random.integers(0, 900, 2000)
     buyer = (200 * random.random(900) ** 2).astype(int)
-    day = np.datetime64("2024-01-01") + random.integers(0, 365, 900)
+    day = np.datetime64("2024-01-01") + random.integers(0, 365, 900).astype("timedelta64[D]")
     return pd.DataFrame(
         {
             "InvoiceNo": [f"A{number}" for number in order],

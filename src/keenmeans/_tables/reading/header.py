@@ -49,7 +49,7 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
         found += 1
 
     top = int(wide[0]) if found is None else found
-    for row, position in zip(rows[:top], positions, strict=False):
+    for row, position in zip(rows[:top], positions.tolist(), strict=False):
         notes.append(f"Skipped {rows_at([position])}, above the table: {describe(row)}.")
     if found is None:
         notes.append("Found no row of column names, so the columns are numbered.")
@@ -66,7 +66,7 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
         if any(below and not name for name, below in zip(names, rows[last], strict=True)):
             names = _with_groups(names, rows[last], only_if_needed=False)
         notes.append(
-            f"Took {rows_at([positions[last]])} as part of the header: {describe(rows[last])}."
+            f"Took {rows_at([int(positions[last])])} as part of the header: {describe(rows[last])}."
         )
     return Header(names, int(positions[last]) + 1, int(positions[top]), column_kinds)
 
