@@ -11,11 +11,11 @@ from typer import Argument, Context, Exit, Option, Typer
 import keenmeans
 from keenmeans._cli import options as opt
 from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
-from keenmeans._tables.output import RESULT_FILES, check_targets, write_files
+from keenmeans._tables.writing.output import RESULT_FILES, check_targets, write_files
 
 if TYPE_CHECKING:
+    from keenmeans._tables.preparing.roles import ColumnRole
     from keenmeans._tables.result import Segmentation
-    from keenmeans._tables.roles import ColumnRole
 
 app = Typer(
     add_completion=False,
@@ -122,8 +122,8 @@ def apply(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Label new rows with a saved model, without refitting."""
-    from keenmeans._tables.export import write_csv
     from keenmeans._tables.model import model_path
+    from keenmeans._tables.writing.export import write_csv
 
     target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
     check_targets([target], inputs, force=force)
@@ -170,8 +170,8 @@ def outliers(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Rank unusual rows, naming the columns that make them so."""
-    from keenmeans._tables.export import write_csv
     from keenmeans._tables.outliers import rank_outliers
+    from keenmeans._tables.writing.export import write_csv
 
     check_targets([out] if out else [], [file], force=force)
     with progress_bar(3) as progress:
@@ -251,7 +251,7 @@ def _stem(file: Path) -> str:
 
 
 def _segment_with(
-    job: Callable[..., "Segmentation"], file: Path, out: Path | None, force: bool, json: bool
+    job: Callable[..., Segmentation], file: Path, out: Path | None, force: bool, json: bool
 ) -> None:
     folder = out or Path(f"{_stem(file)}-segments")
     targets = [folder / name for name in RESULT_FILES]
@@ -269,7 +269,7 @@ def _segment_with(
     print_lines(f"Wrote {target}" for target in targets)
 
 
-def _print_treatment(roles: list["ColumnRole"], notes: list[str]) -> None:
+def _print_treatment(roles: list[ColumnRole], notes: list[str]) -> None:
     print_table(["Column", "Role", "Treatment"], [[c.name, c.role, c.detail] for c in roles])
     print_lines([*notes, ""] if notes else [])
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from keenmeans._algorithms.functions import nearest_centers
 from keenmeans._algorithms.outliers import fit_outlier_model
-from keenmeans._tables.grouping import SEED, check_k, sample_of
-from keenmeans._tables.measures import Measured, measure_table
-from keenmeans._tables.source import Progress, Source, quietly, with_columns
-from keenmeans._tables.treatment import scale_all
+from keenmeans._tables.preparing.measures import Measured, measure_table
+from keenmeans._tables.preparing.source import Progress, Source, quietly, with_columns
+from keenmeans._tables.preparing.treatment import scale_all
+from keenmeans._tables.segments.grouping import SEED, check_k, sample_of
 from keenmeans._tables.wording import number
 
 USUAL_K = 8  # enough centres to follow the shape of ordinary rows

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from keenmeans._tables.export import write_csv
-from keenmeans._tables.grouping import Grouping
-from keenmeans._tables.measures import Measured
 from keenmeans._tables.model import Model
-from keenmeans._tables.output import (
+from keenmeans._tables.preparing.measures import Measured
+from keenmeans._tables.preparing.roles import ColumnRole
+from keenmeans._tables.segments.grouping import Grouping
+from keenmeans._tables.segments.profiles import quartiles
+from keenmeans._tables.writing.export import write_csv
+from keenmeans._tables.writing.output import (
     MODEL_FILE,
     REPORT_FILE,
     SEGMENTS_FILE,
     write_files,
 )
-from keenmeans._tables.profiles import quartiles
-from keenmeans._tables.report import render_report
-from keenmeans._tables.roles import ColumnRole
+from keenmeans._tables.writing.report import render_report
 
 
 @dataclass(frozen=True, eq=False, repr=False)

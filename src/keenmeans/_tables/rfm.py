@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans._tables.grouping import check_k, group
-from keenmeans._tables.ledger import find_ledger
-from keenmeans._tables.measures import Measured, with_treatments
 from keenmeans._tables.model import Model
-from keenmeans._tables.naming import name_by_rfm
+from keenmeans._tables.preparing.ledger import find_ledger
+from keenmeans._tables.preparing.measures import Measured, with_treatments
+from keenmeans._tables.preparing.roles import ColumnRole
+from keenmeans._tables.preparing.source import Progress, Source, open_table, path_of, quietly
+from keenmeans._tables.preparing.transactions import RFM, Day, customer_table, rfm_values
+from keenmeans._tables.preparing.treatment import fit_measure, natural_log_unit, scale_all
 from keenmeans._tables.result import Segmentation
-from keenmeans._tables.roles import ColumnRole
-from keenmeans._tables.source import Progress, Source, open_table, path_of, quietly
-from keenmeans._tables.transactions import RFM, Day, customer_table, rfm_values
-from keenmeans._tables.treatment import fit_measure, natural_log_unit, scale_all
+from keenmeans._tables.segments.grouping import check_k, group
+from keenmeans._tables.segments.naming import name_by_rfm
 
 USUAL_K = 4  # best, loyal, new and lapsed: the split most marketers expect
 _TITLES = ["Recency (days)", "Frequency (orders)", "Monetary (net spend)"]  # for the report

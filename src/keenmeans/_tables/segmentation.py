@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from keenmeans._tables.grouping import check_k, group
-from keenmeans._tables.measures import measure_table
 from keenmeans._tables.model import Model
-from keenmeans._tables.naming import name_by_traits
+from keenmeans._tables.preparing.measures import measure_table
+from keenmeans._tables.preparing.source import Progress, Source, path_of, quietly
+from keenmeans._tables.preparing.treatment import scale_all, standardized
 from keenmeans._tables.result import Segmentation
-from keenmeans._tables.source import Progress, Source, path_of, quietly
-from keenmeans._tables.treatment import scale_all, standardized
+from keenmeans._tables.segments.grouping import check_k, group
+from keenmeans._tables.segments.naming import name_by_traits
 
 
 def segment(

@@ -1,9 +1,15 @@
-"""Headers as words, and numbers as a reader wants to see them."""
+"""Headers as words, and the pieces that notes and messages are made of."""
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+
+# Each keeps a message to a line or two of a terminal.
+LONGEST_QUOTE = 60
+MOST_LISTED = 5
+MOST_NAMED = 12
 
 
 def words(header: str) -> list[str]:
@@ -30,3 +36,32 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < abs(share) < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def quote(text: str) -> str:
+    """Quote a cell on one short line."""
+    return repr(text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 3] + "...")
+
+
+def count(number: int | np.integer, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Sequence[object] | np.ndarray) -> str:
+    more = f" and {len(items) - MOST_LISTED:,} more" if len(items) > MOST_LISTED else ""
+    return ", ".join(map(str, items[:MOST_LISTED])) + more
+
+
+def rows_at(positions: Sequence[int] | np.ndarray) -> str:
+    """Name rows as a spreadsheet numbers them, from 1."""
+    return f"row{'' if len(positions) == 1 else 's'} {listing(np.asarray(positions) + 1)}"
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())[: 3 * LONGEST_QUOTE]
+
+
+def listed(names: Iterable[str]) -> str:
+    quoted = [quote(name) for name in names]
+    rest = f" and {len(quoted) - MOST_NAMED} more" if len(quoted) > MOST_NAMED else ""
+    return ", ".join(quoted[:MOST_NAMED]) + rest

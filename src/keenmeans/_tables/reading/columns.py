@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from keenmeans._tables.reading.conventions import Reading
 from keenmeans._tables.reading.dates import dates_from_numbers, read_dates
-from keenmeans._tables.reading.kinds import MISSING, NULLS, Kind, classify
+from keenmeans._tables.reading.kinds import Kind, classify
 from keenmeans._tables.reading.layout import Cells
 from keenmeans._tables.reading.names import names_a_date, names_an_id
 from keenmeans._tables.reading.numbers import MixedUnitsError, read_numbers
@@ -22,7 +22,8 @@ from keenmeans._tables.reading.strings import (
     replace_where,
     sample,
 )
-from keenmeans._tables.reading.wording import count, listing, quote, rows_at
+from keenmeans._tables.vocabulary import MISSING, NULLS
+from keenmeans._tables.wording import count, listing, quote, rows_at
 
 # Below this share of values in a sample, a column is not worth parsing in full.
 WORTH_PARSING = 0.3

@@ -21,26 +21,12 @@ from keenmeans._tables.reading.strings import (
     split_at,
     to_floats,
 )
+from keenmeans._tables.vocabulary import MONTH_NAMES, WEEKDAY
 
 STAMP = "datetime64[us]"
 NOT_A_DATE = np.datetime64("NaT", "us")
 # Two-digit years below this are in this century: past birthdays outnumber far-off due dates.
 CENTURY_PIVOT = 40
-# English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
-MONTH_NAMES = (
-    "january januar janvier enero janeiro gennaio januari",
-    "february februar fevrier febrero fevereiro febbraio februari",
-    "march marz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maio maggio mei",
-    "june juni juin junio junho giugno",
-    "july juli juillet julio julho luglio",
-    "august aout agosto augustus",
-    "september septembre septiembre setembro settembre",
-    "october oktober octobre octubre outubro ottobre",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dezembro dicembre",
-)
 MONTHS = {
     name[:length]: month
     for month, names in enumerate(MONTH_NAMES, 1)
@@ -49,12 +35,11 @@ MONTHS = {
     if name[:length] != "jui"  # juin or juillet
 }
 _WORD = "[A-Za-zäéûçÄÉÛÇ]{3,}"
-_WEEKDAY = "(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*"
 _GAP = r"[-/., ]*"
 _YEAR = r"(?:\d\d|\d{4})"
 _ORDINAL = r"\d\d?(?:st|nd|rd|th|er)?"
 DAY = (
-    rf"(?:{_WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
+    rf"(?:{WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
     rf"|\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
     rf"|{_ORDINAL}{_GAP}(?:de )?{_WORD}{_GAP}(?:de )?{_YEAR}"
     rf"|{_WORD}{_GAP}{_ORDINAL}[-/., ]+{_YEAR}|\d{{4}}[-/ ]{_WORD}[-/ ]\d\d?)"

@@ -20,7 +20,7 @@ from keenmeans._tables.reading.separators import (
     usual_width,
 )
 from keenmeans._tables.reading.strings import TEXT, filled
-from keenmeans._tables.reading.wording import one_line, quote
+from keenmeans._tables.wording import one_line, quote
 
 # Arrow parses a block at a time, and no row may be longer than one.
 BLOCK_BYTES = 2**23

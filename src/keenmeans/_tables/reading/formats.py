@@ -9,7 +9,7 @@ import charset_normalizer
 
 from keenmeans._tables.reading import grid
 from keenmeans._tables.reading.delimited import read_delimited
-from keenmeans._tables.reading.wording import one_line
+from keenmeans._tables.wording import one_line
 
 GZIP = b"\x1f\x8b"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from keenmeans._tables.reading.kinds import Kind, is_value, kinds_of
-from keenmeans._tables.reading.wording import quote, rows_at
+from keenmeans._tables.vocabulary import HEADING
+from keenmeans._tables.wording import quote, rows_at
 
 # Titles take a few rows; the rest of these show what the columns hold.
 TOP_ROWS = 120
 # This many full rows of data in a row are the table, not details above it.
 DATA_RUN = 3
 UNIT = re.compile(r"[(\[].*[)\]]|-|")
-HEADING = re.compile(r"(?<![a-z])(id|name|customer|client)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass

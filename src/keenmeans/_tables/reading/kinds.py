@@ -9,17 +9,7 @@ import pyarrow as pa
 from keenmeans._tables.reading.dates import DATE
 from keenmeans._tables.reading.numbers import NUMBER
 from keenmeans._tables.reading.strings import among, column_of, filled, matches, normalize
-
-# These mean "no value" in any column.
-NULLS = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "NaT", "\\N")
-# These do among numbers, dates and ids, but are words elsewhere: NA is also North America.
-MISSING = (
-    *NULLS,
-    *("NA", "na", "N.A.", "n.a.", "N/a", "NAN", "Null", "None", "none", "NONE", "(null)"),
-    *("(blank)", "-", "--", "---", "\u2013", "\u2014", "?", ".", "..", "0000-00-00"),
-    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
-    *("inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"),
-)
+from keenmeans._tables.vocabulary import MISSING
 
 
 class Kind(IntEnum):

@@ -12,7 +12,7 @@ from keenmeans._tables.reading.names import tidy_names
 from keenmeans._tables.reading.strings import among, filled, matches, take, trim
 from keenmeans._tables.reading.summaries import find_footer, find_totals
 from keenmeans._tables.reading.surplus import check_widths
-from keenmeans._tables.reading.wording import count, listing, quote, rows_at
+from keenmeans._tables.wording import count, listing, quote, rows_at
 
 # Only the first gaps are examined for the start of another table.
 MOST_GAPS = 50

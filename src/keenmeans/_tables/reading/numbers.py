@@ -17,19 +17,15 @@ from keenmeans._tables.reading.strings import (
     sample,
     to_floats,
 )
+from keenmeans._tables.vocabulary import (
+    CURRENCY,
+    SAME_CURRENCY,
+    SCALES,
+    SIGNS,
+    UNIT,
+    UNIT_CHARACTERS,
+)
 
-SIGNS = "$€£¥₹₩₽₺₪₫฿₱₦₴"
-CODES = (
-    "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|AED"
-)
-SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "元": "¥"}
-CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[{SIGNS}]|(?:{CODES}|Rs|Rp|kr|zł|Kč) )"
-# The spaces keep codes such as 12g or EUR001 from passing for amounts.
-UNIT = (
-    rf"(?: ?(?:[{SIGNS}%元円岁天次件]|kg|km|cm|mm|ml|lbs?|zł|Kč|kr|{CODES})"
-    r"| (?:m?g|ms?|s|min|h|hrs?|hours?|days?|months?|years?|yrs?|[lL]|oz|pcs|units?|kWh|[MG]B))"
-)
-SCALES = {"k": 1e3, "K": 1e3, "万": 1e4, "亿": 1e8}
 GROUP_MARKS = " '\u2019"
 
 
@@ -55,7 +51,7 @@ NUMBER = (
 )
 BARE = r"^-?[\d.,]*$"
 PUNCTUATION = "()+-\u2212\u2013" + GROUP_MARKS
-AFFIX_CHARACTERS = string.ascii_letters + SIGNS + PUNCTUATION + "%元円岁天次件万亿łč"
+AFFIX_CHARACTERS = string.ascii_letters + SIGNS + PUNCTUATION + UNIT_CHARACTERS
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 # With this many different values, three digits after the mark in all of them is no accident.
 MANY_VALUES = 20

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from keenmeans._tables.reading.grid import Grid, check_shape
 from keenmeans._tables.reading.strings import TEXT, column_of
-from keenmeans._tables.reading.wording import one_line
+from keenmeans._tables.wording import one_line
 
 
 def read_parquet(data: bytes) -> Grid:
@@ -34,7 +34,7 @@ def _is_number(kind: pa.DataType) -> bool:
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         text = pc.cast(column, TEXT)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structs and raw bytes
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:  # lists, structs and raw bytes
         return column_of(["" if cell is None else str(cell) for cell in column.to_pylist()])
     if pa.types.is_timestamp(column.type):
         text = pc.replace_substring_regex(text, r"\.0+$", "")

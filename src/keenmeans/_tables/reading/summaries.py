@@ -10,16 +10,8 @@ from keenmeans._tables.reading.header import cells_at
 from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
 from keenmeans._tables.reading.numbers import MixedUnitsError, read_numbers
 from keenmeans._tables.reading.strings import filled, matches, take
+from keenmeans._tables.vocabulary import FOOTNOTE, MENTIONS_TOTAL, STATISTIC, TOTAL
 
-_TOTAL = (
-    "(?:grand |sub[- ]?)?totals?|total g[eé]n[eé]ral|total geral|totale|totaal|sum|summe|suma|soma"
-    "|gesamt(?:summe|ergebnis)?|zwischensumme|合计|总计|小计|合計|總計|汇总|итого"
-)
-TOTAL = rf"(?i)^(?:{_TOTAL}) ?[:：]?$"  # noqa: RUF001
-# "East Total" may be a subtotal, but "Total Wine" is a customer: only the sums can tell.
-MENTIONS_TOTAL = rf"(?i)^(?:{_TOTAL})(?:$|[ :：])| (?:{_TOTAL}):?$"  # noqa: RUF001
-STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?", re.IGNORECASE)
-FOOTNOTE = re.compile(r"^(#\s|[*(`©]|--|==)|[:：]|(?: \S+){3}|^end of", re.IGNORECASE)  # noqa: RUF001
 # A total of rounded cells differs from their sum by about this much at most.
 SUM_TOLERANCE = 1e-3
 FOOTER_ROWS = 30

@@ -8,7 +8,7 @@ from keenmeans._tables.reading.header import Header, cells_at, describe
 from keenmeans._tables.reading.kinds import Kind, classify, is_value
 from keenmeans._tables.reading.names import names_an_id
 from keenmeans._tables.reading.strings import SAMPLE_SIZE, filled, matches, take
-from keenmeans._tables.reading.wording import count, rows_at
+from keenmeans._tables.wording import count, rows_at
 
 
 def check_widths(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray, grid: Grid) -> None:

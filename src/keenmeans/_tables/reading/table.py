@@ -14,7 +14,7 @@ from keenmeans._tables.reading.formats import read_grid
 from keenmeans._tables.reading.layout import cut_table
 from keenmeans._tables.reading.separators import check_separator
 from keenmeans._tables.reading.strings import first
-from keenmeans._tables.reading.wording import quote
+from keenmeans._tables.wording import quote
 
 DECIMALS = {".": "with a decimal point", ",": "with a decimal comma"}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}

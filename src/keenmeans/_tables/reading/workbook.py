@@ -16,7 +16,7 @@ from python_calamine import (
 
 from keenmeans._tables.reading.grid import Grid, check_expanded_size, check_shape
 from keenmeans._tables.reading.strings import column_of
-from keenmeans._tables.reading.wording import listing, one_line, quote
+from keenmeans._tables.wording import listing, one_line, quote
 
 # Calamine allocates the whole rectangle from the first cell to the last, at 32 bytes a cell, so
 # one stray value far from the table could exhaust memory.
@@ -46,7 +46,7 @@ def read_workbook(data: bytes, sheet: str | int | None) -> Grid:
         raise ValueError("it is protected by a password; save a copy without one") from None
     except UnicodeError:
         raise ValueError("it is a damaged workbook (a part's name is not text)") from None
-    except (ValueError, MemoryError, KeyboardInterrupt, SystemExit):
+    except ValueError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # a panic in calamine is not an Exception
         raise ValueError(f"it is a damaged workbook ({one_line(error)})") from None

@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._algorithms.functions import nearest_centers
-from keenmeans._tables import model_format
-from keenmeans._tables.ledger import Ledger
-from keenmeans._tables.output import MODEL_FILE, write_files
-from keenmeans._tables.reading import Table
-from keenmeans._tables.source import (
+from keenmeans._tables.model import format as model_format
+from keenmeans._tables.preparing.ledger import Ledger
+from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
     Source,
     find_column,
-    listed,
     numbers,
     open_table,
     with_columns,
 )
-from keenmeans._tables.transactions import RFM, Day, customer_table, rfm_values
-from keenmeans._tables.treatment import Measure, scale_all
+from keenmeans._tables.preparing.transactions import RFM, Day, customer_table, rfm_values
+from keenmeans._tables.preparing.treatment import Measure, scale_all
+from keenmeans._tables.reading import Table
+from keenmeans._tables.wording import listed
+from keenmeans._tables.writing.output import MODEL_FILE, write_files
 
 MOST_BYTES = 16 * 2**20  # several times a model with the most measures and segments
 

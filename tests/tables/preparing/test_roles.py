@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from keenmeans._tables.roles import MOST_MEASURES, assign_roles
-from keenmeans._tables.source import open_table
+from keenmeans._tables.preparing.roles import MOST_MEASURES, assign_roles
+from keenmeans._tables.preparing.source import open_table
 
 N = 200
 RANDOM = np.random.default_rng(0)

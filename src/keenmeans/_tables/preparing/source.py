@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.reading import Table, load_table
-from keenmeans._tables.reading.wording import quote
+from keenmeans._tables.wording import listed, quote
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 Names = str | Iterable[str]
@@ -130,12 +130,6 @@ def with_columns(frame: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:
             spare += " (input)"
         frame = frame.rename(columns={name: spare})
     return frame.assign(**added)
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    quoted = [quote(name) for name in names]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
 
 
 def _plain(name: str) -> str:

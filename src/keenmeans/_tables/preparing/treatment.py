@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keenmeans._tables.reading.wording import count
-from keenmeans._tables.wording import number
+from keenmeans._tables.wording import count, number
 
 STRONG_SKEW = 1.0  # the usual rule of thumb for "highly skewed"
 CAP_DEVIATIONS = 5.0  # normal data never reach it; a mistyped value does

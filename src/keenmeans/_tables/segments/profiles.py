@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from keenmeans._tables.roles import MOST_CATEGORIES
+from keenmeans._tables.preparing.roles import MOST_CATEGORIES
 
 NOTABLE_EXCESS = 0.1  # a category's share in a segment, over its share of all rows
 NOTABLE_ERRORS = 3.0  # and that many standard errors, so that chance is not reported

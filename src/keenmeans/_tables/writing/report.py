@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
-from keenmeans._tables import charts
-from keenmeans._tables.grouping import RESAMPLES, Grouping, sample_of
-from keenmeans._tables.measures import Measured
-from keenmeans._tables.naming import NOTABLE
-from keenmeans._tables.profiles import category_traits
-from keenmeans._tables.treatment import scale_all, standardized
+from keenmeans._tables.preparing.measures import Measured
+from keenmeans._tables.preparing.treatment import scale_all, standardized
+from keenmeans._tables.segments.grouping import RESAMPLES, Grouping, sample_of
+from keenmeans._tables.segments.naming import NOTABLE
+from keenmeans._tables.segments.profiles import category_traits
 from keenmeans._tables.wording import number, percent
+from keenmeans._tables.writing import charts
 
 SCATTER_ROWS = 1500  # more dots only hide each other
 CARD_MEASURES = 4

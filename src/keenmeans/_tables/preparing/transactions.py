@@ -5,16 +5,15 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from keenmeans._tables.ledger import Ledger
+from keenmeans._tables.preparing.ledger import Ledger
+from keenmeans._tables.preparing.source import all_parsed, numbers, settled
 from keenmeans._tables.reading import Table
-from keenmeans._tables.reading.wording import count
-from keenmeans._tables.source import all_parsed, numbers, settled
-from keenmeans._tables.wording import words
+from keenmeans._tables.vocabulary import RETURN_LABEL, STATUS_WORDS
+from keenmeans._tables.wording import count, words
 
 RFM = ["recency", "frequency", "monetary"]
 # Sums are rounded to this many decimals, so that a sale and its return cancel exactly.
 MONEY_DECIMALS = 8
-_RETURN = r"(refund|return|cancell?)(ed|ation)?$"
 
 Day = str | dt.date | np.datetime64
 
@@ -83,8 +82,8 @@ def _unsigned_returns(log: Table, values: np.ndarray) -> list[str]:
     """Point out returns that only a label marks: it cannot say if the sale has a row of its own."""
     notes = []
     for name in log.frame.columns:
-        if {"type", "status"} & set(words(name)):
-            labelled = log.frame[name].astype("str").str.match(_RETURN, case=False, na=False)
+        if STATUS_WORDS & set(words(name)):
+            labelled = log.frame[name].astype("str").str.match(RETURN_LABEL, case=False, na=False)
             if (unsigned := labelled.to_numpy() & (values > 0)).any():
                 notes.append(
                     f"Counted as sales: {count(unsigned.sum(), 'row')} worth "

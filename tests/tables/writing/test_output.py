@@ -1,6 +1,6 @@
 import pytest
 
-from keenmeans._tables.output import write_files
+from keenmeans._tables.writing.output import write_files
 
 
 def test_a_failed_write_leaves_earlier_results_whole(tmp_path):

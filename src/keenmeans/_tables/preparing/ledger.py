@@ -6,55 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from keenmeans._tables.preparing.source import require_column
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_a_date
-from keenmeans._tables.source import listed, require_column
-from keenmeans._tables.wording import without_unit, words
+from keenmeans._tables.vocabulary import LEDGER_HEADERS, MONEY_OR_COUNT
+from keenmeans._tables.wording import listed, without_unit, words
 
-_KEY = "(id|no|nr|num|number|nummer|numero|key|code|codigo|ref|reference)"
-_PERSON = "(customer|cust|client|cliente|kunde|kunden|buyer|shopper|member|user|account|donor)"
-_SALE = "(order|invoice|transaction|trans|txn|purchase|sale|sales|receipt|bill|basket|payment)"
-_MONEY = "(amount|amt|value|sales|revenue|spend|spent|total|paid|turnover)"
-_CURRENCY = "(usd|eur|gbp|dollar|dollars)?"
-
-# Patterns for a header's letters run together, from the surest down.
-_HEADERS = {
-    "customer": [
-        f"{_PERSON}unique{_KEY}",
-        f"{_PERSON}{_KEY}|{_KEY}(de|do|del)?{_PERSON}|(客户|顾客|会员|用户)(id|编号|号|卡号)",
-        f"{_PERSON}|客户|顾客|会员|用户",
-        f".*{_PERSON}{_KEY}|(household|card|loyalty|loyaltycard|patient|guest){_KEY}",
-        f"{_PERSON}?email(address)?",
-        f"{_PERSON}name|客户(名称|姓名)",
-    ],
-    "date": [
-        f"{_SALE}d?(date|datetime|time|timestamp|day|at|on)|dateof{_SALE}|(订单|交易|购买|下单)(日期|时间)"
-        "|(bestell|rechnungs|kauf)datum",
-        "date|datetime|timestamp|datum|fecha|data|日期|created(at|on|date)?",
-        "(?!.*(birth|dob|ship|deliver|due|signup|join|regist|since|expir|update)).*",
-    ],
-    "order": [
-        f"(order|invoice|receipt|bill|basket|bestell|rechnungs|auftrags){_KEY}?|订单(id|编号|号)"
-        f"|({_KEY}(de|do|del)?)?(pedido|factura|facture|commande)",
-        f"(sales)?{_SALE}{_KEY}|transaction",
-    ],
-    "amount": [
-        f"(line|net)(item)?{_MONEY}+{_CURRENCY}|(line|extended)price",
-        f"{_SALE}?{_CURRENCY}{_MONEY}+{_CURRENCY}|totalprice|pricetotal|total{_SALE}{_MONEY}?"
-        "|betrag|umsatz|gesamt(preis|betrag)?|montant|importe|valor(total)?"
-        "|(订单|交易|消费|销售|实付|总)?金额|销售额",
-        f"(gross|grand|sub){_MONEY}+|monetary(value)?",
-    ],
-    "quantity": [
-        "(order|item|product)?(quantity|qty|units)(sold|ordered|purchased)?"
-        "|menge|anzahl|quantite|cantidad|quantidade|(购买|销售)?数量",
-    ],
-    "price": [
-        f"(unit|item)price{_CURRENCY}|price(perunit|peritem|each)|(einzel|stuck)preis|单价"
-        "|prixunitaire|preci?ounitario",
-        f"(sale|sales|selling|product)?price{_CURRENCY}|preis|prix|preci?o|价格",
-    ],
-}
 FEWEST_REPEATS = 3  # orders whose lines all show one amount, before that is more than chance
 
 
@@ -100,7 +57,7 @@ def find_ledger(table: Table, **asked: str | None) -> Ledger:
     amount = None if given.keys() & {"quantity", "price"} else find("amount")
     repeated = amount and order and _repeats_order_total(table.frame, order, amount)
     if amount and not repeated:
-        if words(amount) == ["amount"] and not find("quantity") and (price := find("price")):
+        if words(amount) == MONEY_OR_COUNT and not find("quantity") and (price := find("price")):
             raise ValueError(
                 f"{amount!r} may be money, or a quantity to multiply by {price!r}: "
                 "name it with --amount or with --quantity"
@@ -122,7 +79,7 @@ def find_ledger(table: Table, **asked: str | None) -> Ledger:
 def _best(part: str, names: list[str], table: Table) -> str | None:
     filled = [name for name in names if table.frame[name].notna().any()]
     letters = {name: "".join(words(without_unit(name))) for name in filled}
-    for pattern in _HEADERS[part]:
+    for pattern in LEDGER_HEADERS[part]:
         matches = [name for name in filled if re.fullmatch(pattern, letters[name][:60])]
         if len(matches) > 1 and part != "order":
             raise ValueError(f"{listed(matches)} could each be the {part}: choose with --{part}")

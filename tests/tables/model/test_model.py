@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from keenmeans import load_model, rfm, segment
-from keenmeans._tables.model import MOST_BYTES
+from keenmeans._tables.model.model import MOST_BYTES
 
 VERSION_1 = Path(__file__).with_name("model_v1.json")
 # Worked out on paper. The last three labels depend on the fill, the log and the cap in turn.

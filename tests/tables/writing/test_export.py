@@ -3,7 +3,7 @@ import csv
 import pandas as pd
 import pytest
 
-from keenmeans._tables.export import write_csv
+from keenmeans._tables.writing.export import write_csv
 
 
 def written(frame, path):

@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans._tables.reading import Table
-from keenmeans._tables.reading.wording import count
-from keenmeans._tables.roles import ColumnRole, assign_roles, measures_of
-from keenmeans._tables.source import (
+from keenmeans._tables.preparing.roles import ColumnRole, assign_roles, measures_of
+from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
     Names,
     Source,
@@ -19,7 +17,9 @@ from keenmeans._tables.source import (
     require_column,
     require_columns,
 )
-from keenmeans._tables.treatment import Measure, fit_measure, is_skewed, natural_log_unit
+from keenmeans._tables.preparing.treatment import Measure, fit_measure, is_skewed, natural_log_unit
+from keenmeans._tables.reading import Table
+from keenmeans._tables.wording import count
 
 
 @dataclass(frozen=True)

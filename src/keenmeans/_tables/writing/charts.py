@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from keenmeans._tables.treatment import Measure
+from keenmeans._tables.preparing.treatment import Measure
 from keenmeans._tables.wording import number
 
 # Narrow enough that the text is still legible when a phone shrinks the chart.

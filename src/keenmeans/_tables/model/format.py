@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from keenmeans._tables.source import LARGEST_VALUE
+from keenmeans._tables.preparing.source import LARGEST_VALUE
 
 NAME = "keenmeans-model"
 VERSION = 1

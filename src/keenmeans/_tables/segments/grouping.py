@@ -9,9 +9,8 @@ import numpy as np
 from keenmeans._algorithms.functions import k_means, nearest_centers
 from keenmeans._choice import choose_k
 from keenmeans._evaluation.sweep import count_distinct, sample_rows
-from keenmeans._tables.reading.wording import count
-from keenmeans._tables.source import Progress
-from keenmeans._tables.wording import percent
+from keenmeans._tables.preparing.source import Progress
+from keenmeans._tables.wording import count, percent
 
 SEED = 0
 MOST_SEGMENTS = 100  # a report with more is past reading

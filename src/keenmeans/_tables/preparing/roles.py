@@ -1,15 +1,15 @@
 """Decide which columns are measures to cluster on, which describe, and which are left alone."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
-from keenmeans._tables.source import Names, numbers, require_columns
+from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
 Role = Literal["measure", "category", "ignored", "source"]
@@ -23,21 +23,6 @@ COPY_CORRELATION = 0.99999  # a multiple of another column, allowing for roundin
 COPY_SAMPLE = 20_000  # rows compared when looking for copies
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
 
-_ROW_LABEL = re.compile(r"(row|line|index|idx|unnamed|mobile|tel|fax)( (no|num|number))?|序号")
-_CODE_WORD = re.compile(
-    r"code|type|category|class|group|segment|cluster|status|region|channel|store|branch|country"
-    r"|state|city|district|department|gender|sex|education|occupation"
-)
-_CALENDAR = re.compile(
-    r"((order|invoice|sale|fiscal|calendar|signup) )?"
-    r"(year|quarter|qtr|month|week|weekday|day|day of (week|month)|hour)( ?(number|num))?"
-    r"|.*\b(timestamp|epoch)"
-)
-_MEASURE_WORD = re.compile(
-    r"count|num|n|quantity|qty|units|items|orders|visits|purchases|transactions|frequency|recency"
-    r"|amount|total|spend|spent|spending|sales|revenue|income|salary|price|balance|value|score"
-    r"|age|tenure|days|months|years|per|avg|average"
-)
 _SMALL_CODE = "small-integer code"
 _RARE = "nearly constant"
 
@@ -158,11 +143,11 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> tuple[Ro
     label: Role = "category" if len(distinct) <= min(MOST_CATEGORIES, n_rows / 2) else "ignored"
     if _named_as_id(name):
         return label, "id"
-    if _CALENDAR.fullmatch(" ".join(header)):
+    if CALENDAR.fullmatch(" ".join(header)):
         return label, "part of a date"
-    if any(_MEASURE_WORD.fullmatch(word) for word in header):
+    if any(MEASURE_WORD.fullmatch(word) for word in header):
         return None
-    if header and _CODE_WORD.fullmatch(header[-1]):
+    if header and CODE_WORD.fullmatch(header[-1]):
         return label, "code"
     if len(distinct) <= MOST_CODES and label == "category" and np.abs(distinct).max() <= 10:
         return label, _SMALL_CODE
@@ -176,7 +161,7 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> tuple[Ro
 
 
 def _named_as_id(name: str) -> bool:
-    return names_an_id(name) or bool(_ROW_LABEL.fullmatch(" ".join(words(name))))
+    return names_an_id(name) or bool(ROW_LABEL.fullmatch(" ".join(words(name))))
 
 
 def _copies(table: Table, names: list[str]) -> dict[str, str]:

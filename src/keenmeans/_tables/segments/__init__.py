@@ -1,0 +1,1 @@
+"""From measures to groups, and the facts about them."""
