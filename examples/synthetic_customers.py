@@ -27,7 +27,8 @@ def synthetic_customers(n_rows: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Customer ID": [f"{number:07d}" for number in range(1, n_rows + 1)],
-            "Joined": np.datetime64("2020-01-01") + random.integers(0, 1800, n_rows).astype("m8[D]"),
+            "Joined": np.datetime64("2020-01-01")
+            + random.integers(0, 1800, n_rows).astype("m8[D]"),
             "Region": random.choice(["North", "East", "South", "West"], n_rows),
             "Channel": np.where(random.random(n_rows) < kind["online"], "Online", "Store"),
             "Age": random.normal(kind["age"], 4.5).round().clip(18).astype(int),

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from keenmeans._cli import main
+from keenmeans._tables.messages import Option
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "synthetic_customers.py"))
 
@@ -171,3 +172,17 @@ def test_help_loads_no_heavy_library():
 def test_columns_can_be_separated_by_spaces(run):
     facts = run("segment", "shop.csv", "--columns", "Age", "Visits", "--k", "2", "--json")
     assert [c["name"] for c in facts["columns"] if c["role"] == "measure"] == ["Age", "Visits"]
+
+
+def test_every_option_that_a_refusal_can_name_is_a_flag(run):
+    flags = (run("segment", "--help") + run("rfm", "--help")).replace(",", " ").split()
+    assert all(f"--{option.replace('_', '-')}" in flags for option in Option)
+
+
+@pytest.mark.parametrize("library", ["typer", "pandas", "rich"])
+def test_a_missing_library_is_one_line(library):
+    code = f"import sys; sys.modules[{library!r}] = None; import keenmeans._cli as c; c.main()"
+    command = [sys.executable, "-c", code, "outliers", "shop.csv"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stderr.count("\n") == 1
+    assert "keenmeans[app]" in done.stderr

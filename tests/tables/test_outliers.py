@@ -30,3 +30,9 @@ def test_the_one_exception_in_a_column_is_found(customers):
     (found,) = rank_outliers(customers).top(1)
     assert found["row"] == 43
     assert found["reasons"][0]["usual"] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_copy_of_a_column_whose_name_ends_in_id_is_not_the_id(customers):
+    table = customers[["Age"]].assign(paid=customers["Income (k$)"])
+    table["tax"] = table["paid"] / 5
+    assert rank_outliers(table).top(1)[0]["id"] is None

@@ -75,7 +75,7 @@ def test_it_matches_a_plain_calculation_and_puts_the_best_first(orders):
     [
         (LOG.assign(amount=-1.0), {}, "no customer has an order"),
         (LOG.assign(date="01/02/2024"), {}, "should hold dates"),
-        (LOG, {"as_of": "01/02/2024"}, "--as-of"),
+        (LOG, {"as_of": "01/02/2024"}, "as_of="),
         (LOG, {"amount": "amount", "price": "amount"}, "either"),
     ],
 )

@@ -4,7 +4,12 @@ import io
 import sys
 from collections.abc import Sequence
 
+# Lazy, so that `main` can report a missing library in one line.
+lazy import typer
+
 from keenmeans._cli.terminal import printable
+lazy from keenmeans._cli.commands import app
+lazy from keenmeans._tables.messages import Refusal, Setting
 
 _APP_MODULES = {
     *("typer", "rich", "pandas", "jinja2", "PIL"),
@@ -22,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if (error.name or "").partition(".")[0] not in _APP_MODULES:
             raise
         return _fail(f"the command needs {error.name}: pip install 'keenmeans[app]'")
+    except Refusal as refusal:
+        return _fail(refusal.render(_as_flag))
     except ValueError as error:
         return _fail(str(error))
     except OSError as error:
@@ -33,14 +40,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    import typer
-
-    from keenmeans._cli.commands import app
-
     try:
         return app(arguments or ["--help"], prog_name="keenmeans", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} (see --help)", error.exit_code)
+
+
+def _as_flag(setting: Setting) -> str:
+    flag = f"--{setting.option.replace('_', '-')}"
+    return flag if setting.value is None else f"{flag} {setting.value}"
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -1,21 +1,22 @@
-"""The subcommands. Each imports what it needs when it runs, which keeps --help quick."""
+"""The subcommands. Lazy imports keep --help quick."""
 
 import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option, Typer
 
 import keenmeans
 from keenmeans._cli import options as opt
 from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
-from keenmeans._tables.writing.output import RESULT_FILES, check_targets, write_files
-
-if TYPE_CHECKING:
-    from keenmeans._tables.preparing.roles import ColumnRole
-    from keenmeans._tables.result import Segmentation
+lazy from keenmeans._tables.model import model_path
+lazy from keenmeans._tables.outliers import rank_outliers
+lazy from keenmeans._tables.preparing.roles import ColumnRole
+lazy from keenmeans._tables.result import Segmentation
+lazy from keenmeans._tables.writing.export import write_csv
+lazy from keenmeans._tables.writing.output import RESULT_FILES, check_targets, write_files
 
 app = Typer(
     add_completion=False,
@@ -122,9 +123,6 @@ def apply(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Label new rows with a saved model, without refitting."""
-    from keenmeans._tables.model import model_path
-    from keenmeans._tables.writing.export import write_csv
-
     target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
     check_targets([target], inputs, force=force)
     loaded = keenmeans.load_model(model)
@@ -170,9 +168,6 @@ def outliers(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Rank unusual rows, naming the columns that make them so."""
-    from keenmeans._tables.outliers import rank_outliers
-    from keenmeans._tables.writing.export import write_csv
-
     check_targets([out] if out else [], [file], force=force)
     with progress_bar(3) as progress:
         ranking = rank_outliers(file, progress=progress, **_passed_on(context))

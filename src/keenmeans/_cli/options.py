@@ -14,6 +14,7 @@ def _columns(flag: str, help: str) -> Any:
     return Option(flag, metavar="COLUMNS", help=help)
 
 
+# Plain assignments: behind a `type` alias, Typer does not find the flags.
 File = Annotated[Path, Argument(metavar="FILE", help="CSV or other text, xlsx or Parquet.")]
 K = Annotated[int | None, Option("--k", "-k", metavar="N", help="Number of segments.")]
 Folder = Annotated[

@@ -7,6 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
 
 def printable(text: object) -> str:
     """Put text on one line, without the control codes that a terminal would obey."""
@@ -24,8 +28,6 @@ def print_json(facts: dict[str, Any]) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns. Lines are never wrapped or cut, so they can be searched."""
-    from rich.cells import cell_len
-
     lines = [[printable(cell) for cell in row] for row in [header, *rows]]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -40,9 +42,6 @@ def progress_bar(n_steps: int) -> Iterator[Callable[[str], object]]:
     if not sys.stderr.isatty():
         yield lambda step: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
-
     columns = SpinnerColumn(), BarColumn(), TimeElapsedColumn(), "{task.description}"
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting", total=n_steps + 1)

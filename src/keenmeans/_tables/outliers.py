@@ -9,6 +9,7 @@ import pandas as pd
 from keenmeans._algorithms.functions import nearest_centers
 from keenmeans._algorithms.outliers import fit_outlier_model
 from keenmeans._tables.preparing.measures import Measured, measure_table
+from keenmeans._tables.preparing.roles import Reason
 from keenmeans._tables.preparing.source import Progress, Source, quietly, with_columns
 from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.segments.grouping import SEED, check_k, sample_of
@@ -33,7 +34,7 @@ class Ranking:
 
     def top(self, count: int) -> list[dict[str, Any]]:
         """The first rows, each with the values that stand out and those of similar rows."""
-        ids = [c.name for c in self.data.roles if c.role == "ignored" and c.detail.endswith("id")]
+        ids = [c.name for c in self.data.roles if c.role == "ignored" and c.reason is Reason.ID]
         cells = self.data.table.cells
         found = []
         for rank, columns in enumerate(_reasons(self.deviations[:count])):

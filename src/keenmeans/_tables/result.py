@@ -102,7 +102,7 @@ class Segmentation:
             **({} if shares is None else {"revenue_shares": shares.tolist()}),
             "clear": self.clear,
             "verdict": self.verdict,
-            "columns": [vars(column) for column in self.columns],
+            "columns": [{"name": c.name, "role": c.role, "detail": c.detail} for c in self.columns],
             "notes": self.notes,
         }
 

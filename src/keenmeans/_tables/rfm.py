@@ -1,6 +1,6 @@
 """From a transaction log to segments by recency, frequency and monetary value."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def rfm(
     X = scale_all(measures, list(values.values()))
     grouping = group(X, k, progress, usual_k=USUAL_K, merit=_worth)
 
-    roles = [ColumnRole(name, "source", part) for part, name in asdict(ledger).items() if name]
+    roles = [ColumnRole(name, "source", part) for part, name in ledger.columns.items() if name]
     roles += with_treatments([ColumnRole(name, "measure") for name in RFM], measures, values)
     shown = [customers.frame[name].to_numpy(dtype=np.float64) for name in RFM]
     names = name_by_rfm(grouping.centers)

@@ -38,12 +38,12 @@ def test_named_columns_win():
 @pytest.mark.parametrize(
     ("headers", "option"),
     [
-        (["Customer type", "date", "amount"], "--customer"),
-        (["customer", "Birth date", "amount"], "--date"),
-        (["customer", "date", "weight"], "--amount"),
-        (["customer", "date", "quantity"], "--price"),
-        (["customer", "date", "revenue", "total"], "--amount"),
-        (["customer", "date", "amount", "unit price"], "--quantity"),
+        (["Customer type", "date", "amount"], "customer="),
+        (["customer", "Birth date", "amount"], "date="),
+        (["customer", "date", "weight"], "amount="),
+        (["customer", "date", "quantity"], "price="),
+        (["customer", "date", "revenue", "total"], "amount="),
+        (["customer", "date", "amount", "unit price"], "quantity="),
     ],
 )
 def test_a_missing_or_doubtful_column_names_its_option(headers, option):

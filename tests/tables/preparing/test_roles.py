@@ -76,7 +76,7 @@ def test_a_survey_of_ratings_is_clustered_on_them():
     [
         ({"columns": "spent"}, "did you mean 'spend'"),
         ({"include": "spend", "ignore": "spend"}, "two roles"),
-        ({"ignore": "spend"}, "--columns"),
+        ({"ignore": "spend"}, "columns="),
     ],
 )
 def test_impossible_overrides_are_refused(overrides, message):

@@ -36,7 +36,9 @@ def test_dates_are_read_as_written(load_column, cell, expected):
 def test_day_and_month_order_is_never_guessed(load_column):
     cells = ["01/02/2024", "03/04/2024"]
     table = load_column(cells)
-    assert "'01/02/2024'" in table.doubts["value"] and "--date-order" in table.doubts["value"]
+    assert (
+        "'01/02/2024'" in table.doubts["value"].why and table.doubts["value"].option == "date_order"
+    )
     assert table.frame["value"].tolist() == cells
     assert load_column(cells, date_order="dmy").frame["value"].dt.month.tolist() == [2, 4]
     assert load_column(cells, date_order="mdy").frame["value"].dt.month.tolist() == [1, 3]

@@ -46,7 +46,7 @@ def test_marks_inside_cells_do_not_split_them(load, text, expected):
 
 def test_the_separator_can_be_given(load):
     assert load("a~b\n1~2\n", separator="~").frame.to_dict("list") == {"a": [1], "b": [2]}
-    with pytest.raises(ValueError, match="--separator"):
+    with pytest.raises(ValueError, match="separator="):
         load("a~b\n1~2\n", separator="~~")
 
 

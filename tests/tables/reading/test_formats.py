@@ -54,7 +54,7 @@ def test_other_encodings_can_be_named(load):
     data = "город,n\nМосква,1\n".encode("cp1251")  # noqa: RUF001
     assert load(data, encoding="cp1251").frame["город"][0] == "Москва"
     for wrong in ("utf-8", "no-such-encoding"):
-        with pytest.raises(ValueError, match="--encoding"):
+        with pytest.raises(ValueError, match="encoding="):
             load(data, encoding=wrong)
 
 

@@ -44,7 +44,7 @@ def test_a_mark_before_three_digits_needs_the_option(load_column, mark, other):
     cells = [f"1{mark}200", f"3{mark}450"]
     table = load_column(cells)
     assert table.frame["value"].tolist() == cells
-    assert cells[0] in table.doubts["value"] and "--decimal" in table.doubts["value"]
+    assert cells[0] in table.doubts["value"].why and table.doubts["value"].option == "decimal"
     assert table.decimal is None
     assert load_column(cells, decimal=mark).frame["value"].tolist() == [1.2, 3.45]
     assert load_column(cells, decimal=other).frame["value"].tolist() == [1200, 3450]
@@ -52,7 +52,7 @@ def test_a_mark_before_three_digits_needs_the_option(load_column, mark, other):
 
 def test_read_table_stops_at_a_doubt(tmp_path):
     (tmp_path / "a.csv").write_text('name,spend\na,"1,200"\nb,"3,450"\n')
-    with pytest.raises(ValueError, match=r"'spend'.*'1,200'.*--decimal"):
+    with pytest.raises(ValueError, match=r"'spend'.*'1,200'.*decimal="):
         read_table(tmp_path / "a.csv")
 
 
@@ -74,7 +74,7 @@ def test_comma_separated_files_have_decimal_points(load_column):
 
 
 def test_an_option_that_the_column_contradicts_is_questioned(load_column):
-    assert "'2.5'" in load_column(["1.200", "2.5"], decimal=",").doubts["value"]
+    assert "'2.5'" in load_column(["1.200", "2.5"], decimal=",").doubts["value"].why
 
 
 def test_a_spelling_far_down_a_long_column_counts(load_column):

@@ -70,4 +70,5 @@ def test_a_damaged_file_gives_a_table_or_a_one_line_refusal(load, seed):
     else:
         assert table.frame.shape == table.cells.shape and len(table.frame) > 0
         assert list(table.frame) == list(table.cells) and table.frame.columns.is_unique
-        assert not any("\n" in line for line in [*table.notes, *table.doubts.values()])
+        doubts = [doubt.why for doubt in table.doubts.values()]
+        assert not any("\n" in line for line in [*table.notes, *doubts])

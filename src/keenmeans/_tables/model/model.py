@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._algorithms.functions import nearest_centers
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.model import format as model_format
 from keenmeans._tables.preparing.ledger import Ledger
 from keenmeans._tables.preparing.source import (
@@ -57,13 +58,13 @@ class Model:
     ) -> tuple[Table, np.ndarray]:
         """The table that was labelled, with notes on how, and its segments."""
         if as_of is not None and self.ledger is None:
-            raise ValueError("--as-of is only for a model made by rfm")
+            raise Refusal(t"{Option.AS_OF} is only for a model made by rfm")
         table = self._open(source, reading)
         if self.ledger is None:
             names = _match(table, [measure.name for measure in self.measures])
             values = [numbers(table, name) for name in names]
         else:
-            parts = {part: name for part, name in asdict(self.ledger).items() if name is not None}
+            parts = self.ledger.columns
             found = dict(zip(parts, _match(table, list(parts.values())), strict=True))
             table = customer_table(table, Ledger(**found), as_of)
             values = rfm_values(table)
@@ -105,10 +106,11 @@ class Model:
         """Read a table, settling what it leaves ambiguous as the fitted table did."""
         table = open_table(source, **reading)
         used = [measure.name for measure in self.measures]
-        used += [name for name in asdict(self.ledger).values() if name] if self.ledger else []
-        doubts = " ".join(table.doubts.get(find_column(table, name) or "", "") for name in used)
-        saved = {"decimal": self.decimal, "date_order": self.date_order}
-        helpful = {o: v for o, v in saved.items() if v and f"--{o.replace('_', '-')}" in doubts}
+        used += self.ledger.columns.values() if self.ledger else []
+        found = {find_column(table, name) for name in used}
+        needed = {doubt.option for doubt in table.doubts.values() if doubt.column in found}
+        saved = {Option.DECIMAL: self.decimal, Option.DATE_ORDER: self.date_order}
+        helpful = {option.value: v for option, v in saved.items() if v and option in needed}
         if not helpful:
             return table
         table = open_table(source, **reading | helpful)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.source import require_column
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_a_date
@@ -27,6 +28,11 @@ class Ledger:
     price: str | None = None
 
     @property
+    def columns(self) -> dict[str, str]:
+        """The column of each part that has one."""
+        return {part: name for part, name in vars(self).items() if name is not None}
+
+    @property
     def formula(self) -> str:
         return self.amount or f"{self.quantity} x {self.price}"
 
@@ -35,7 +41,7 @@ def find_ledger(table: Table, **asked: str | None) -> Ledger:
     """Complete the columns that were `asked` for. An `order` of "" means one order a day."""
     given = {part: require_column(table, name) for part, name in asked.items() if name}
     if "amount" in given and given.keys() & {"quantity", "price"}:
-        raise ValueError("give either --amount, or --quantity and --price")
+        raise Refusal(t"give either {Option.AMOUNT}, or {Option.QUANTITY} and {Option.PRICE}")
 
     def find(part: str, fits: Callable[[str], bool] = lambda name: True) -> str | None:
         free = [name for name in table.frame.columns if name not in given.values()]
@@ -43,8 +49,9 @@ def find_ledger(table: Table, **asked: str | None) -> Ledger:
 
     def need(part: str, name: str | None) -> str:
         if name is None:
-            raise ValueError(
-                f"found no {part} column among {listed(table.frame.columns)}: name it with --{part}"
+            raise Refusal(
+                t"found no {part} column among {listed(table.frame.columns)}: "
+                t"name it with {Option(part)}"
             )
         return name
 
@@ -58,9 +65,9 @@ def find_ledger(table: Table, **asked: str | None) -> Ledger:
     repeated = amount and order and _repeats_order_total(table.frame, order, amount)
     if amount and not repeated:
         if words(amount) == MONEY_OR_COUNT and not find("quantity") and (price := find("price")):
-            raise ValueError(
-                f"{amount!r} may be money, or a quantity to multiply by {price!r}: "
-                "name it with --amount or with --quantity"
+            raise Refusal(
+                t"{amount!r} may be money, or a quantity to multiply by {price!r}: "
+                t"name it with {Option.AMOUNT} or with {Option.QUANTITY}"
             )
         return Ledger(customer, date, order, amount)
     quantity, price = find("quantity"), find("price")
@@ -69,9 +76,9 @@ def find_ledger(table: Table, **asked: str | None) -> Ledger:
         if price or not repeated:
             return Ledger(customer, date, order, None, quantity, need("price", price))
     if repeated:
-        raise ValueError(
-            f"{amount!r} is the same on every line of an order, like an order total: keep one row "
-            "for each order, or pass it as --amount to add up every line"
+        raise Refusal(
+            t"{amount!r} is the same on every line of an order, like an order total: keep one row "
+            t"for each order, or pass it as {Option.AMOUNT} to add up every line"
         )
     return Ledger(customer, date, order, need("amount", price))
 
@@ -82,7 +89,7 @@ def _best(part: str, names: list[str], table: Table) -> str | None:
     for pattern in LEDGER_HEADERS[part]:
         matches = [name for name in filled if re.fullmatch(pattern, letters[name][:60])]
         if len(matches) > 1 and part != "order":
-            raise ValueError(f"{listed(matches)} could each be the {part}: choose with --{part}")
+            raise Refusal(t"{listed(matches)} could each be the {part}: choose with {Option(part)}")
         if matches:
             # An order may be billed in several invoices, so the coarsest id is the order's.
             return (
@@ -95,9 +102,8 @@ def _best(part: str, names: list[str], table: Table) -> str | None:
 
 def _holds_dates(table: Table, name: str) -> bool:
     """Whether a column is dates, or is called a date and so should be."""
-    if table.frame[name].dtype.kind == "M" or "--date-order" in table.doubts.get(name, ""):
-        return True
-    return names_a_date(name)
+    in_doubt = name in table.doubts and table.doubts[name].option is Option.DATE_ORDER
+    return table.frame[name].dtype.kind == "M" or in_doubt or names_a_date(name)
 
 
 def _repeats_order_total(frame: pd.DataFrame, order: str, amount: str) -> bool:

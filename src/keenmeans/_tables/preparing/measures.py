@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.roles import ColumnRole, assign_roles, measures_of
 from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
@@ -95,9 +96,9 @@ def _fit(table: Table, values: dict[str, np.ndarray], asked: Overrides) -> list[
     fill = {require_column(table, name): value for name, value in asked.fill.items()}
     for name in [*log, *no_log, *no_cap, *no_scale, *fill]:
         if name not in values:
-            raise ValueError(f"column {name!r} is not clustered on: add it with --include")
+            raise Refusal(t"column {name!r} is not clustered on: add it with {Option.INCLUDE}")
         if name in log and name in no_log:
-            raise ValueError(f"column {name!r} is in both --log and --no-log")
+            raise Refusal(t"column {name!r} is in both {Option.LOG} and {Option.NO_LOG}")
     for name, value in fill.items():
         if not (isinstance(value, Real) and abs(float(value)) <= LARGEST_VALUE):
             raise ValueError(f"the fill value for {name!r} must be a finite number, not {value!r}")

@@ -1,18 +1,20 @@
 """Decide which columns are measures to cluster on, which describe, and which are left alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
 from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
-Role = Literal["measure", "category", "ignored", "source"]
+type Role = Literal["measure", "category", "ignored", "source"]
 
 MOST_CATEGORIES = 60  # enough for the US states; more values than this read as free text
 MOST_CODES = 7  # weekdays and rating scales; counts and ages take more values
@@ -23,17 +25,23 @@ COPY_CORRELATION = 0.99999  # a multiple of another column, allowing for roundin
 COPY_SAMPLE = 20_000  # rows compared when looking for copies
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
 
-_SMALL_CODE = "small-integer code"
-_RARE = "nearly constant"
+
+class Reason(Enum):
+    """The grounds for a role that later steps act on."""
+
+    ID = auto()
+    SMALL_CODE = auto()
+    RARE = auto()
 
 
 @dataclass(frozen=True)
 class ColumnRole:
-    """What a column is used for, and why or how."""
+    """What a column is used for, and why or how: `detail` for people, `reason` for code."""
 
     name: str
     role: Role
     detail: str = ""
+    reason: Reason | None = field(default=None, repr=False, compare=False)
 
 
 def assign_roles(
@@ -60,7 +68,7 @@ def assign_roles(
 
     roles = {name: asked.get(name) or _guess(table, name) for name in table.frame.columns}
     if keep_rare:
-        roles |= {name: ColumnRole(name, "measure") for name in _having(roles, _RARE)}
+        roles |= {name: ColumnRole(name, "measure") for name in _having(roles, Reason.RARE)}
     guessed = [name for name in measures_of(list(roles.values())) if name not in asked]
     if columns is not None:
         roles |= {
@@ -70,20 +78,20 @@ def assign_roles(
 
     measures = measures_of(list(roles.values()))
     if len(measures) > MOST_MEASURES:
-        raise ValueError(
-            f"the table has {len(measures):,} numeric columns and the limit is "
-            f"{MOST_MEASURES:,}: choose some with --columns"
+        raise Refusal(
+            t"the table has {len(measures):,} numeric columns and the limit is "
+            t"{MOST_MEASURES:,}: choose some with {Option.COLUMNS}"
         )
     if guessed:
         for name, original in _copies(table, measures).items():
             if name not in asked:
                 roles[name] = ColumnRole(name, "ignored", f"duplicates {original}")
     if not measures:
-        ratings = _having(roles, _SMALL_CODE)
+        ratings = _having(roles, Reason.SMALL_CODE)
         if len(ratings) < FEWEST_RATINGS or columns is not None:
-            raise ValueError(
-                "no column holds a numeric measure to cluster on (ids, codes, flags, dates and "
-                "text are left out): name the columns to use with --columns"
+            raise Refusal(
+                t"no column holds a numeric measure to cluster on (ids, codes, flags, dates and "
+                t"text are left out): name the columns to use with {Option.COLUMNS}"
             )
         roles |= {name: ColumnRole(name, "measure", "taken as a rating") for name in ratings}
     return list(roles.values())
@@ -93,8 +101,8 @@ def measures_of(roles: list[ColumnRole]) -> list[str]:
     return [column.name for column in roles if column.role == "measure"]
 
 
-def _having(roles: dict[str, ColumnRole], detail: str) -> list[str]:
-    return [name for name, column in roles.items() if column.detail == detail]
+def _having(roles: dict[str, ColumnRole], reason: Reason) -> list[str]:
+    return [name for name, column in roles.items() if column.reason is reason]
 
 
 def _guess(table: Table, name: str) -> ColumnRole:
@@ -102,61 +110,63 @@ def _guess(table: Table, name: str) -> ColumnRole:
     if name in table.doubts:
         # An ambiguous date changes nothing here. An ambiguous number is a measure, and
         # reading it raises the doubt.
-        if "--decimal" in table.doubts[name] and not _named_as_id(name):
+        if table.doubts[name].option is Option.DECIMAL and not _named_as_id(name):
             return ColumnRole(name, "measure")
-        return ColumnRole(name, "ignored", "date or id")
+        return ColumnRole(name, "ignored", "date or id", Reason.ID)
     if column.empty:
         return ColumnRole(name, "ignored", "empty")
     if column.dtype.kind in "mM":
         return ColumnRole(name, "ignored", "date or time")
     if column.dtype.kind in "biuf":
-        return ColumnRole(name, *_numeric_role(name, numbers(table, name)))
+        return _numeric_role(name, numbers(table, name))
 
     n_values = column.astype("str").nunique()
     if n_values == 1:
         return ColumnRole(name, "ignored", "constant")
     if n_values <= min(MOST_CATEGORIES, len(column) / 2):
         return ColumnRole(name, "category", f"text with {n_values} values")
-    return ColumnRole(name, "ignored", "id" if _named_as_id(name) else "text")
+    if _named_as_id(name):
+        return ColumnRole(name, "ignored", "id", Reason.ID)
+    return ColumnRole(name, "ignored", "text")
 
 
-def _numeric_role(name: str, values: np.ndarray) -> tuple[Role, str]:
+def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
     present = values[~np.isnan(values)]
     distinct, counts = np.unique(present, return_counts=True)
     if len(distinct) <= 1:
-        return "ignored", "constant"
+        return ColumnRole(name, "ignored", "constant")
     if distinct.tolist() == [0, 1]:
-        return "category", "0/1 flag"
+        return ColumnRole(name, "category", "0/1 flag")
     if (distinct == np.rint(distinct)).all() and (label := _label_role(name, distinct, counts)):
         return label
     if len(present) < (1 - MOST_MISSING) * len(values):
-        return "ignored", f"{1 - len(present) / len(values):.0%} missing"
+        return ColumnRole(name, "ignored", f"{1 - len(present) / len(values):.0%} missing")
     if counts.max() >= NEARLY_CONSTANT * len(present):
-        return "ignored", _RARE
-    return "measure", ""
+        return ColumnRole(name, "ignored", "nearly constant", Reason.RARE)
+    return ColumnRole(name, "measure")
 
 
-def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> tuple[Role, str] | None:
+def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRole | None:
     """Recognise whole numbers that label rows rather than measure them."""
     header = words(without_unit(name))
     n_rows, span = counts.sum(), distinct[-1] - distinct[0] + 1
     label: Role = "category" if len(distinct) <= min(MOST_CATEGORIES, n_rows / 2) else "ignored"
     if _named_as_id(name):
-        return label, "id"
+        return ColumnRole(name, label, "id", Reason.ID)
     if CALENDAR.fullmatch(" ".join(header)):
-        return label, "part of a date"
+        return ColumnRole(name, label, "part of a date")
     if any(MEASURE_WORD.fullmatch(word) for word in header):
         return None
     if header and CODE_WORD.fullmatch(header[-1]):
-        return label, "code"
+        return ColumnRole(name, label, "code")
     if len(distinct) <= MOST_CODES and label == "category" and np.abs(distinct).max() <= 10:
-        return label, _SMALL_CODE
+        return ColumnRole(name, label, "small-integer code", Reason.SMALL_CODE)
     if len(distinct) == n_rows >= 5:
         # Thirty measurements that fill half their range without one tie are all but impossible.
         if span == n_rows or (n_rows >= 30 and span <= 2 * n_rows):
-            return "ignored", "row number or id"
+            return ColumnRole(name, "ignored", "row number or id", Reason.ID)
         if distinct[0] >= 1e8 and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
-            return "ignored", "id"
+            return ColumnRole(name, "ignored", "id", Reason.ID)
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,9 @@ import pandas as pd
 from keenmeans._tables.reading import Table, load_table
 from keenmeans._tables.wording import listed, quote
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
-Names = str | Iterable[str]
-Progress = Callable[[str], object]
+type Source = str | PathLike[str] | pd.DataFrame
+type Names = str | Iterable[str]
+type Progress = Callable[[str], object]
 
 # Squares of larger values overflow, and no real measure comes near.
 LARGEST_VALUE = 1e100
@@ -92,7 +92,7 @@ def require_columns(table: Table, names: Names) -> list[str]:
 def settled(table: Table, name: str) -> pd.Series:
     """Return a column that the result depends on, unless it can be read in two ways."""
     if name in table.doubts:
-        raise ValueError(table.doubts[name])
+        raise table.doubts[name].refusal()
     return table.frame[name]
 
 

@@ -5,6 +5,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.ledger import Ledger
 from keenmeans._tables.preparing.source import all_parsed, numbers, settled
 from keenmeans._tables.reading import Table
@@ -15,7 +16,7 @@ RFM = ["recency", "frequency", "monetary"]
 # Sums are rounded to this many decimals, so that a sale and its return cancel exactly.
 MONEY_DECIMALS = 8
 
-Day = str | dt.date | np.datetime64
+type Day = str | dt.date | np.datetime64
 
 
 def customer_table(log: Table, ledger: Ledger, as_of: Day | None = None) -> Table:
@@ -142,5 +143,5 @@ def _days(log: Table, name: str) -> np.ndarray:
 def _day(value: Day) -> pd.Timestamp:
     day = pd.to_datetime(str(value), format="ISO8601", errors="coerce")
     if pd.isna(day):
-        raise ValueError(f"--as-of must be a date such as 2024-12-31, not {value!r}")
+        raise Refusal(t"{Option.AS_OF} must be a date such as 2024-12-31, not {value!r}")
     return day.tz_localize(None).normalize()

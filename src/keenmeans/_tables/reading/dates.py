@@ -145,7 +145,7 @@ def _read_days(days: list[str]) -> tuple[dict[str, np.ndarray], list[str]]:
     }, notes
 
 
-Fields = tuple[list[str], str | None]
+type Fields = tuple[list[str], str | None]
 
 
 def _fields(day: str) -> Fields:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from keenmeans._tables.messages import Option, Refusal, Setting
 from keenmeans._tables.reading.grid import Grid, check_shape
 from keenmeans._tables.reading.separators import (
     NO_SEPARATOR,
@@ -28,7 +29,7 @@ BLOCK_BYTES = 2**23
 COUNT_BYTES = 2**17
 # Padding short rows may add this many cells beyond one for each byte of the file.
 MAX_PADDING = 10_000_000
-Ragged = dict[int, tuple[int, str]]  # position -> number of fields and text
+type Ragged = dict[int, tuple[int, str]]  # position -> number of fields and text
 
 
 def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid:
@@ -68,7 +69,9 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
 def _check_text(data: bytes) -> bytes:
     start = data[:4096]
     if 10 * len(re.findall(rb"[\x00-\x08\x0e-\x19]", start.replace(b"\0\0", b""))) > len(start):
-        raise ValueError("it is not a text table; for UTF-16 text, give --encoding utf-16-le")
+        raise Refusal(
+            t"it is not a text table; for UTF-16 text, give {Setting(Option.ENCODING, 'utf-16-le')}"
+        )
     if re.match(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|(\[\s*)?\{\s*")', start, re.IGNORECASE):
         raise ValueError("it is PDF, HTML, XML or JSON; save the table as CSV, .xlsx or Parquet")
     # Old exports pad cells with NUL and end the file with Ctrl-Z.
@@ -175,9 +178,10 @@ def _align_spaced(ragged: Ragged, mark: str, width: int, table: pa.Table) -> Rag
         elif is_note or (not is_data and (above or position > regular[-1])):
             aligned[position] = 1, '"' + text.replace('"', '""').replace(mark, " ") + '"'
         else:
-            raise ValueError(
-                f"row {position + 1:,} ({quote(text.replace(mark, ' '))}) has {n_fields} fields "
-                f"where others have {width}; if spaces do not separate them, give --separator"
+            raise Refusal(
+                t"row {position + 1:,} ({quote(text.replace(mark, ' '))}) has {n_fields} fields "
+                t"where others have {width}; if spaces do not separate them, "
+                t"give {Option.SEPARATOR}"
             )
     return aligned
 

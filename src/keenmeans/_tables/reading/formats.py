@@ -7,9 +7,12 @@ from pathlib import Path
 
 import charset_normalizer
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading import grid
 from keenmeans._tables.reading.delimited import read_delimited
 from keenmeans._tables.wording import one_line
+lazy from keenmeans._tables.reading.parquet import read_parquet
+lazy from keenmeans._tables.reading.workbook import read_workbook
 
 GZIP = b"\x1f\x8b"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -27,14 +30,10 @@ def read_grid(
     if data.startswith(GZIP):
         data = _expand(data)
     if data.startswith(WORKBOOKS):
-        from keenmeans._tables.reading.workbook import read_workbook
-
         return read_workbook(data, sheet)
     if sheet is not None:
-        raise ValueError("it is not a workbook, so --sheet does not apply")
+        raise Refusal(t"it is not a workbook, so {Option.SHEET} does not apply")
     if data.startswith(PARQUET) and b"\0" in data:
-        from keenmeans._tables.reading.parquet import read_parquet
-
         return read_parquet(data)
     notes: list[str] = []
     return read_delimited(_as_utf8(data, encoding, notes), separator, notes)
@@ -59,15 +58,17 @@ def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         try:
             return data.decode(encoding).encode()
         except LookupError:
-            raise ValueError(f"--encoding {encoding!r} is not a known encoding") from None
+            raise Refusal(t"{Option.ENCODING} {encoding!r} is not a known encoding") from None
         except UnicodeError:
-            raise ValueError(f"it is not {encoding} text; try another --encoding") from None
+            raise Refusal(t"it is not {encoding} text; try another {Option.ENCODING}") from None
     if data.isascii():
         return data
     # A table is mostly digits and signs, which the default threshold rejects as noise.
     fits = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
     if not fits:
-        raise ValueError("it is not text in a usual encoding; if it is a table, give --encoding")
+        raise Refusal(
+            t"it is not text in a usual encoding; if it is a table, give {Option.ENCODING}"
+        )
     # Other text is hardly ever valid UTF-8, while UTF-8 often scores better as something else.
     best = min(fits, key=lambda fit: fit.encoding != "utf_8")
     if not best.encoding.startswith("utf"):

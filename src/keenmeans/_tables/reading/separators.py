@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import islice
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading.kinds import Kind, kinds_of
 
 SPACES = " "
@@ -22,7 +23,9 @@ SAMPLE_FIELDS = 30
 def check_separator(separator: str) -> str:
     separator = NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise ValueError(f"--separator takes one character, 'tab' or 'space', not {separator!r}")
+        raise Refusal(
+            t"{Option.SEPARATOR} takes one character, 'tab' or 'space', not {separator!r}"
+        )
     return separator
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from keenmeans._tables.messages import Doubt, Option, Refusal
 from keenmeans._tables.reading.columns import EXACT_BELOW, Column, read_column
 from keenmeans._tables.reading.conventions import Reading
 from keenmeans._tables.reading.formats import read_grid
@@ -31,7 +32,7 @@ class Table:
     cells: pd.DataFrame
     notes: list[str] = field(default_factory=list)
     # Why a column could not be read without an option. Such a column is text in `frame`.
-    doubts: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, Doubt] = field(default_factory=dict)
     # As given, or as the file showed them; None if it did not.
     decimal: str | None = None
     date_order: str | None = None
@@ -80,7 +81,7 @@ def read_table(
         date_order=date_order,
     )
     for doubt in table.doubts.values():
-        raise ValueError(doubt)
+        raise doubt.refusal()
     table.frame.attrs["notes"] = table.notes
     return table.frame
 
@@ -96,15 +97,15 @@ def load_table(
 ) -> Table:
     """Like `read_table`, but leave it to the caller whether an ambiguous column matters."""
     if decimal not in (None, *DECIMALS):
-        raise ValueError(f"--decimal takes '.' or ',', not {decimal!r}")
+        raise Refusal(t"{Option.DECIMAL} takes '.' or ',', not {decimal!r}")
     if date_order not in (None, *DATE_ORDERS):
-        raise ValueError(f"--date-order takes 'dmy' or 'mdy', not {date_order!r}")
+        raise Refusal(t"{Option.DATE_ORDER} takes 'dmy' or 'mdy', not {date_order!r}")
     separator = None if separator is None else check_separator(separator)
     try:
         grid = read_grid(Path(path), encoding, sheet, separator)
         cut, rows = cut_table(grid)
     except ValueError as error:
-        raise ValueError(f"Cannot read {Path(path).name!r}: {error}.") from None
+        raise Refusal(t"Cannot read {Path(path).name!r}: {error}.") from None
     columns = [read_column(cells, rows, grid.separator, decimal) for cells in cut]
 
     readings = [column.reading for column in columns if column.reading]
@@ -114,10 +115,9 @@ def load_table(
         name, reading = column.cells.name, column.reading
         if reading is not None:
             given = decimal if "." in reading.by_convention else date_order
-            try:
-                convention = _settle(column, reading, given, shown)
-            except ValueError as doubt:
-                doubts[name] = f"Column {quote(name)} {doubt}."
+            convention = _settle(column, reading, given, shown)
+            if isinstance(convention, Doubt):
+                doubts[name] = convention
             else:
                 assumed |= {convention} if convention else set()
                 values[name] = _narrow(reading.values(convention))
@@ -139,19 +139,20 @@ def _only(conventions: set[str]) -> str | None:
     return next(iter(conventions)) if len(conventions) == 1 else None
 
 
-def _settle(column: Column, reading: Reading, given: str | None, shown: set[str]) -> str | None:
-    """The convention for a column's unclear cells. Raises the doubt if nothing settles it."""
+def _settle(
+    column: Column, reading: Reading, given: str | None, shown: set[str]
+) -> str | Doubt | None:
+    """The convention for a column's unclear cells, or the doubt if nothing settles it."""
     if not reading.unclear.any():
         return None
     is_number = "." in reading.by_convention
+    name, option = column.cells.name, Option.DECIMAL if is_number else Option.DATE_ORDER
     example = quote(first(column.cells.text, reading.unclear))
     own = _only(reading.shown)
     if given and own and given != own:
         proof = first(column.cells.text, reading.readable & np.isnan(reading.by_convention[given]))
-        option = "--decimal" if is_number else "--date-order"
-        raise ValueError(
-            f"has {quote(proof)}, which cannot be read {CONVENTIONS[given]}; check {option}"
-        )
+        why = f"has {quote(proof)}, which cannot be read {CONVENTIONS[given]}"
+        return Doubt(name, option, (), f"Column {quote(name)} {why}")
     if given and len(reading.shown) > 1:
         column.notes.append(f"mixes two spellings; {_read_as(column, reading, given)}")
     if settled := given or own:
@@ -159,12 +160,13 @@ def _settle(column: Column, reading: Reading, given: str | None, shown: set[str]
     elsewhere = shown & set(reading.by_convention)
     inferred = _only(elsewhere) or reading.likely
     if reading.shown or inferred is None or reading.likely not in (None, inferred):
-        choice = (
-            "may have a decimal mark or a thousands mark; give --decimal . or --decimal ,"
+        ways = (
+            "have a decimal mark or a thousands mark"
             if is_number
-            else "may be day first or month first; give --date-order dmy or --date-order mdy"
+            else "be day first or month first"
         )
-        raise ValueError(f"is ambiguous: {example} {choice} to say which")
+        why = f"Column {quote(name)} is ambiguous: {example} may {ways}"
+        return Doubt(name, option, tuple(reading.by_convention), why)
     column.notes.append(f"could be read two ways; {_read_as(column, reading, inferred)}")
     return inferred
 

@@ -14,6 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading.grid import Grid, check_expanded_size, check_shape
 from keenmeans._tables.reading.strings import column_of
 from keenmeans._tables.wording import listing, one_line, quote
@@ -166,9 +167,9 @@ def _sheet_name(book: CalamineWorkbook, sheet: str | int) -> str:
     known = by_number if isinstance(sheet, int) else by_number | by_name
     name = known.get(str(sheet).strip().casefold())
     if name is None:
-        raise ValueError(
-            f"it has no sheet {sheet!r}; --sheet takes a name ({', '.join(map(quote, names))}) "
-            "or a number from 1"
+        raise Refusal(
+            t"it has no sheet {sheet!r}; {Option.SHEET} takes a name "
+            t"({', '.join(map(quote, names))}) or a number from 1"
         )
     return name
 
@@ -187,5 +188,5 @@ def _find_table(book: CalamineWorkbook) -> CalamineSheet:
         if (size := (with_numbers, sheet.height * sheet.width)) > best_size:
             best, best_size = sheet, size
     if best is None:
-        raise ValueError("it has no visible sheet of cells; name one with --sheet")
+        raise Refusal(t"it has no visible sheet of cells; name one with {Option.SHEET}")
     return best

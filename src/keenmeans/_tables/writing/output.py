@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from uuid import uuid4
 
+from keenmeans._tables.messages import Option, Refusal
+
 SEGMENTS_FILE, MODEL_FILE, REPORT_FILE = RESULT_FILES = "segments.csv", "model.json", "report.html"
 
 
@@ -13,18 +15,19 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path | None], *, for
     kept = [path for path in inputs if path is not None and path.exists()]
     for target in targets:
         if blocker := next((p for p in target.parents if p.exists() and not p.is_dir()), None):
-            raise ValueError(f"{blocker} is a file, not a folder: choose another --out")
+            raise Refusal(t"{blocker} is a file, not a folder: choose another {Option.OUT}")
         if not target.exists():
             continue
         if any(target.samefile(path) for path in kept):
-            raise ValueError(
-                f"{target} is the input and is never overwritten: choose another --out"
+            raise Refusal(
+                t"{target} is the input and is never overwritten: choose another {Option.OUT}"
             )
         if not target.is_file():
-            raise ValueError(f"{target} is not a regular file: choose another --out")
+            raise Refusal(t"{target} is not a regular file: choose another {Option.OUT}")
         if not force:
-            raise ValueError(
-                f"{target} exists: pass --force to replace it, or choose another --out"
+            raise Refusal(
+                t"{target} exists: pass {Option.FORCE} to replace it, "
+                t"or choose another {Option.OUT}"
             )
 
 
