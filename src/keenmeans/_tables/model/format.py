@@ -1,17 +1,59 @@
-"""Parse and check a model file, which may have been edited or damaged."""
+"""The model file. Only this module names its fields; the file may have been edited or damaged."""
 
 import json
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from keenmeans._tables.preparing.ledger import Ledger
 from keenmeans._tables.preparing.source import LARGEST_VALUE
+from keenmeans._tables.preparing.transactions import RFM
+from keenmeans._tables.preparing.treatment import Measure
+from keenmeans._tables.wording import listed
 
 NAME = "keenmeans-model"
 VERSION = 1
 
-# A rule is a test with its description, a dict of rules, or a list of one rule for every item.
-Check = tuple[Callable[[Any], bool], str]
-Rule = Check | dict[str, "Rule"] | list["Rule"]
+
+class _Segment(NamedTuple):
+    name: str
+    center: list[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a model file holds."""
+
+    measures: list[Measure]
+    centers: np.ndarray
+    names: list[str]
+    ledger: Ledger | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+
+    @property
+    def _segments(self) -> list[_Segment]:
+        return list(map(_Segment, self.names, self.centers.tolist(), strict=True))
+
+
+class _Check(NamedTuple):
+    holds: Callable[[Any], bool]
+    description: str
+
+
+@dataclass(frozen=True)
+class _Record:
+    """A JSON object. Each field has the attribute it stands for, which `build` takes by name."""
+
+    build: Callable[..., Any]
+    fields: dict[str, tuple[str, _Rule]]
+    nullable: bool = False
+
+
+# A list holds the one rule for all its items.
+type _Rule = _Check | _Record | list[_Rule]
 
 
 def _is_text(value: Any) -> bool:
@@ -23,40 +65,82 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, float) and abs(value) <= LARGEST_VALUE
 
 
-def _or_null(check: Check) -> Check:
-    return lambda value: value is None or check[0](value), f"{check[1]} or null"
+def _or_null(check: _Check) -> _Check:
+    return _Check(lambda value: value is None or check.holds(value), f"{check.description} or null")
 
 
-_TEXT: Check = _is_text, "text"
-_NUMBER: Check = _is_number, "a finite number"
-_POSITIVE: Check = lambda value: _is_number(value) and value > 0, "a positive number"
-
-_MODEL: Rule = {
-    "measures": [
-        {
-            "name": _TEXT,
-            "fill": _NUMBER,
-            "log_unit": _or_null(_POSITIVE),
-            "low": _or_null(_NUMBER),
-            "high": _or_null(_NUMBER),
-            "mean": _NUMBER,
-            "std": _POSITIVE,
-        }
-    ],
-    "segments": [{"name": _TEXT, "center": [_NUMBER]}],
-    "transactions": _or_null((lambda value: isinstance(value, dict), "an object")),
-    "decimal": _or_null((lambda value: value in (".", ","), '".", ","')),
-    "date_order": _or_null((lambda value: value in ("dmy", "mdy"), '"dmy", "mdy"')),
-}
-_TRANSACTIONS: Rule = {
-    "customer": _TEXT,
-    "date": _TEXT,
-    **dict.fromkeys(["order", "amount", "quantity", "price"], _or_null(_TEXT)),
-}
+def _one_of(*choices: str) -> _Check:
+    return _Check(lambda value: value in choices, ", ".join(map(json.dumps, choices)))
 
 
-def parse(text: bytes) -> dict[str, Any]:
-    """Return the fields of a model, or raise a ValueError that names the one at fault."""
+def _contents(_segments: list[_Segment], **rest: Any) -> Contents:
+    """Check the fields against each other."""
+    measures, ledger = rest["measures"], rest["ledger"]
+    if ledger is not None:
+        named = ledger.columns.keys() & {"amount", "quantity", "price"}
+        if named not in ({"amount"}, {"quantity", "price"}):
+            raise ValueError("model.transactions must name an amount, or a quantity and a price")
+    if len({measure.name for measure in measures}) < len(measures):
+        raise ValueError("two measures have the same name")
+    for measure in measures:
+        if None not in (measure.low, measure.high) and measure.low > measure.high:
+            raise ValueError(f"measure {measure.name!r} has low above high")
+    names, centers = zip(*_segments, strict=True)
+    if any(len(center) != len(measures) for center in centers):
+        raise ValueError("each center must have one number for each measure")
+    if ledger is not None and [measure.name for measure in measures] != RFM:
+        raise ValueError(f"the measures of an RFM model must be {listed(RFM)}")
+    return Contents(centers=np.array(centers, dtype=np.float64), names=list(names), **rest)
+
+
+_TEXT = _Check(_is_text, "text")
+_NUMBER = _Check(_is_number, "a finite number")
+_POSITIVE = _Check(lambda value: _is_number(value) and value > 0, "a positive number")
+
+_MEASURE = _Record(
+    Measure,
+    {
+        "name": ("name", _TEXT),
+        "fill": ("fill", _NUMBER),
+        "log_unit": ("log_unit", _or_null(_POSITIVE)),
+        "low": ("low", _or_null(_NUMBER)),
+        "high": ("high", _or_null(_NUMBER)),
+        "mean": ("mean", _NUMBER),
+        "std": ("std", _POSITIVE),
+    },
+)
+_SEGMENT = _Record(_Segment, {"name": ("name", _TEXT), "center": ("center", [_NUMBER])})
+_TRANSACTIONS = _Record(
+    Ledger,
+    {
+        "customer": ("customer", _TEXT),
+        "date": ("date", _TEXT),
+        "order": ("order", _or_null(_TEXT)),
+        "amount": ("amount", _or_null(_TEXT)),
+        "quantity": ("quantity", _or_null(_TEXT)),
+        "price": ("price", _or_null(_TEXT)),
+    },
+    nullable=True,
+)
+_MODEL = _Record(
+    _contents,
+    {
+        "measures": ("measures", [_MEASURE]),
+        "segments": ("_segments", [_SEGMENT]),
+        "transactions": ("ledger", _TRANSACTIONS),
+        "decimal": ("decimal", _or_null(_one_of(".", ","))),
+        "date_order": ("date_order", _or_null(_one_of("dmy", "mdy"))),
+    },
+)
+
+
+def write_model(contents: Contents) -> str:
+    document = {"format": NAME, "version": VERSION, **_write(contents, _MODEL)}
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def read_model(text: bytes) -> Contents:
+    """Return what the file holds, or raise a ValueError that names the field at fault."""
     try:
         document = json.loads(text, parse_int=float)
     except (ValueError, RecursionError) as error:
@@ -67,37 +151,34 @@ def parse(text: bytes) -> dict[str, Any]:
     if not _is_number(version) or version != VERSION:
         shown = f"{version:g}" if _is_number(version) else "not a number"
         raise ValueError(f"its format version is {shown}, and this release reads version {VERSION}")
-
-    _check(document, _MODEL, "model")
-    if (parts := document["transactions"]) is not None:
-        _check(parts, _TRANSACTIONS, "model.transactions")
-        named = [part for part in ("amount", "quantity", "price") if parts[part] is not None]
-        if named not in (["amount"], ["quantity", "price"]):
-            raise ValueError("model.transactions must name an amount, or a quantity and a price")
-    measures = document["measures"]
-    if len({measure["name"] for measure in measures}) < len(measures):
-        raise ValueError("two measures have the same name")
-    for measure in measures:
-        if None not in (measure["low"], measure["high"]) and measure["low"] > measure["high"]:
-            raise ValueError(f"measure {measure['name']!r} has low above high")
-    if any(len(segment["center"]) != len(measures) for segment in document["segments"]):
-        raise ValueError("each center must have one number for each measure")
-    return document
+    return _read(document, _MODEL, "model")
 
 
-def _check(value: Any, rule: Rule, where: str) -> None:
-    if isinstance(rule, dict):
-        if not isinstance(value, dict):
-            raise ValueError(f"{where} must be an object")
-        if odd := sorted(value.keys() ^ rule.keys()):
-            fault = "lacks" if odd[0] in rule else "has an unknown field"
-            raise ValueError(f"{where} {fault} {odd[0][:40]!r}")
-        for key, inner in rule.items():
-            _check(value[key], inner, f"{where}.{key}")
-    elif isinstance(rule, list):
+def _write(value: Any, rule: _Rule) -> Any:
+    if value is None or isinstance(rule, _Check):
+        return value
+    if isinstance(rule, list):
+        return [_write(item, rule[0]) for item in value]
+    return {key: _write(getattr(value, name), inner) for key, (name, inner) in rule.fields.items()}
+
+
+def _read(value: Any, rule: _Rule, where: str) -> Any:
+    if isinstance(rule, _Check):
+        if not rule.holds(value):
+            raise ValueError(f"{where} must be {rule.description}")
+        return value
+    if isinstance(rule, list):
         if not isinstance(value, list) or not value:
             raise ValueError(f"{where} must be a list with something in it")
-        for index, item in enumerate(value):
-            _check(item, rule[0], f"{where}[{index}]")
-    elif not rule[0](value):
-        raise ValueError(f"{where} must be {rule[1]}")
+        return [_read(item, rule[0], f"{where}[{index}]") for index, item in enumerate(value)]
+    if value is None and rule.nullable:
+        return None
+    if not isinstance(value, dict):
+        raise ValueError(f"{where} must be an object{' or null' if rule.nullable else ''}")
+    if odd := sorted(value.keys() ^ rule.fields.keys()):
+        fault = "lacks" if odd[0] in rule.fields else "has an unknown field"
+        raise ValueError(f"{where} {fault} {odd[0][:40]!r}")
+    fields = rule.fields.items()
+    return rule.build(
+        **{name: _read(value[k], inner, f"{where}.{k}") for k, (name, inner) in fields}
+    )

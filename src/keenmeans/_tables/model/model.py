@@ -1,7 +1,6 @@
-"""A fitted segmentation that labels new rows, and its JSON file."""
+"""A fitted segmentation that labels new rows."""
 
-import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import pandas as pd
 
 from keenmeans._algorithms.functions import nearest_centers
 from keenmeans._tables.messages import Option, Refusal
-from keenmeans._tables.model import format as model_format
+from keenmeans._tables.model.format import Contents, read_model, write_model
 from keenmeans._tables.preparing.ledger import Ledger
 from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
@@ -21,8 +20,8 @@ from keenmeans._tables.preparing.source import (
     open_table,
     with_columns,
 )
-from keenmeans._tables.preparing.transactions import RFM, Day, customer_table, rfm_values
-from keenmeans._tables.preparing.treatment import Measure, scale_all
+from keenmeans._tables.preparing.transactions import Day, customer_table, rfm_values
+from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.reading import Table
 from keenmeans._tables.wording import listed
 from keenmeans._tables.writing.output import MODEL_FILE, write_files
@@ -31,15 +30,8 @@ MOST_BYTES = 16 * 2**20  # several times a model with the most measures and segm
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Contents):
     """The treatment of each measure, and the centre and name of each segment."""
-
-    measures: list[Measure]
-    centers: np.ndarray
-    names: list[str]
-    ledger: Ledger | None = None
-    decimal: str | None = None
-    date_order: str | None = None
 
     def predict(self, source: Source, **options: Any) -> np.ndarray:
         """The segment of each row (of each customer, for an RFM model), numbered from 1."""
@@ -84,19 +76,7 @@ class Model:
         return with_columns(frame, {"segment": labels, "segment_name": names})
 
     def to_json(self) -> str:
-        document = {
-            "format": model_format.NAME,
-            "version": model_format.VERSION,
-            "measures": [asdict(measure) for measure in self.measures],
-            "segments": [
-                {"name": name, "center": center}
-                for name, center in zip(self.names, self.centers.tolist(), strict=True)
-            ],
-            "transactions": None if self.ledger is None else asdict(self.ledger),
-            "decimal": self.decimal,
-            "date_order": self.date_order,
-        }
-        return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        return write_model(self)
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         writers = {Path(path): lambda draft: draft.write_text(self.to_json(), encoding="utf-8")}
@@ -127,23 +107,13 @@ def load_model(path: str | PathLike[str]) -> Model:
     try:
         if len(text) > MOST_BYTES:
             raise ValueError(f"it is larger than the limit of {MOST_BYTES // 2**20} MiB")
-        return _build(model_format.parse(text))
+        return Model(**vars(read_model(text)))
     except ValueError as error:
         raise ValueError(f"{path} is not a usable keenmeans model: {error}") from error
 
 
 def model_path(path: str | PathLike[str]) -> Path:
     return Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
-
-
-def _build(document: dict[str, Any]) -> Model:
-    measures = [Measure(**entry) for entry in document["measures"]]
-    ledger = document["transactions"] and Ledger(**document["transactions"])
-    if ledger and [measure.name for measure in measures] != RFM:
-        raise ValueError(f"the measures of an RFM model must be {listed(RFM)}")
-    centers = np.array([segment["center"] for segment in document["segments"]], dtype=np.float64)
-    names = [segment["name"] for segment in document["segments"]]
-    return Model(measures, centers, names, ledger, document["decimal"], document["date_order"])
 
 
 def _match(table: Table, names: list[str]) -> list[str]:
