@@ -18,7 +18,7 @@ from keenmeans._tables.wording import number
 USUAL_K = 8  # enough centres to follow the shape of ordinary rows
 ROWS_PER_CENTER = 25  # fewer, and a few odd rows pass for an ordinary group
 FIT_ROWS = 50_000  # ample to place those centres
-MOST_REASONS = 3
+MOST_REASONS = 3  # as many as fit a line of the terminal
 REASON_SHARE = 0.15  # of a row's squared distance, for a column after the first to be named
 
 

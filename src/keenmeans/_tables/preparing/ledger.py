@@ -13,6 +13,7 @@ from keenmeans._tables.reading.names import names_a_date
 from keenmeans._tables.vocabulary import LEDGER_HEADERS, MONEY_OR_COUNT
 from keenmeans._tables.wording import listed, without_unit, words
 
+LONGEST_HEADER = 60  # letters matched, which bounds the patterns' backtracking
 FEWEST_REPEATS = 3  # orders whose lines all show one amount, before that is more than chance
 
 
@@ -87,7 +88,7 @@ def _best(part: str, names: list[str], table: Table) -> str | None:
     filled = [name for name in names if table.frame[name].notna().any()]
     letters = {name: "".join(words(without_unit(name))) for name in filled}
     for pattern in LEDGER_HEADERS[part]:
-        matches = [name for name in filled if re.fullmatch(pattern, letters[name][:60])]
+        matches = [name for name in filled if re.fullmatch(pattern, letters[name][:LONGEST_HEADER])]
         if len(matches) > 1 and part != "order":
             raise Refusal(t"{listed(matches)} could each be the {part}: choose with {Option(part)}")
         if matches:

@@ -23,6 +23,11 @@ NEARLY_CONSTANT = 0.98  # the other 2% would get z-scores over 7 and a segment o
 FEWEST_RATINGS = 3  # this many small-integer columns and no other measure: a survey
 COPY_CORRELATION = 0.99999  # a multiple of another column, allowing for rounding to cents
 COPY_SAMPLE = 20_000  # rows compared when looking for copies
+COPY_RANK_CORRELATION = 0.99  # looser, as rounding makes ties
+FEWEST_TO_JUDGE = 5  # rows; in fewer, a perfect run or correlation is often chance
+LARGEST_CODE = 10  # rating scales end here
+MANY_UNTIED = 30  # so many measurements never fill half their range without a tie
+LONG_ID = 1e8  # nine digits or more, in every row alike, is an account or phone number
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
 
 
@@ -159,13 +164,16 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRo
         return None
     if header and CODE_WORD.fullmatch(header[-1]):
         return ColumnRole(name, label, "code")
-    if len(distinct) <= MOST_CODES and label == "category" and np.abs(distinct).max() <= 10:
+    if (
+        len(distinct) <= MOST_CODES
+        and label == "category"
+        and np.abs(distinct).max() <= LARGEST_CODE
+    ):
         return ColumnRole(name, label, "small-integer code", Reason.SMALL_CODE)
-    if len(distinct) == n_rows >= 5:
-        # Thirty measurements that fill half their range without one tie are all but impossible.
-        if span == n_rows or (n_rows >= 30 and span <= 2 * n_rows):
+    if len(distinct) == n_rows >= FEWEST_TO_JUDGE:
+        if span == n_rows or (n_rows >= MANY_UNTIED and span <= 2 * n_rows):
             return ColumnRole(name, "ignored", "row number or id", Reason.ID)
-        if distinct[0] >= 1e8 and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
+        if distinct[0] >= LONG_ID and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
             return ColumnRole(name, "ignored", "id", Reason.ID)
     return None
 
@@ -179,8 +187,8 @@ def _copies(table: Table, names: list[str]) -> dict[str, str]:
     step = -(-len(table.frame) // COPY_SAMPLE)
     sample = pd.DataFrame({name: numbers(table, name)[::step] for name in names})
     # One huge row makes any two columns correlate, so their ranks must agree too.
-    alike = (sample.corr(min_periods=5).abs() > COPY_CORRELATION) & (
-        sample.rank().corr().abs() > 0.99
+    alike = (sample.corr(min_periods=FEWEST_TO_JUDGE).abs() > COPY_CORRELATION) & (
+        sample.rank().corr().abs() > COPY_RANK_CORRELATION
     )
     copies: dict[str, str] = {}
     kept: list[str] = []

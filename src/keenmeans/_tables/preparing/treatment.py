@@ -9,6 +9,8 @@ from keenmeans._tables.wording import count, number
 
 STRONG_SKEW = 1.0  # the usual rule of thumb for "highly skewed"
 CAP_DEVIATIONS = 5.0  # normal data never reach it; a mistyped value does
+FEWEST_TO_CAP = 8  # fewer values give no spread to trust
+LOG_UNIT_QUANTILE = 0.05  # low, so that nearly all values are on the log's curved part
 TAIL_SHARE = 0.01  # left out at each end when judging where a column's values belong
 
 
@@ -83,7 +85,7 @@ def natural_log_unit(values: np.ndarray) -> float:
     sizes = np.abs(values[(values != 0) & ~np.isnan(values)])
     if not len(sizes):
         return 1.0
-    return float(np.quantile(sizes, 0.5 if (values < 0).any() else 0.05))
+    return float(np.quantile(sizes, 0.5 if (values < 0).any() else LOG_UNIT_QUANTILE))
 
 
 def scale_all(
@@ -111,7 +113,7 @@ def _caps(values: np.ndarray) -> tuple[float | None, float | None]:
     """Limits set from the bulk of the values, so that a wild one cannot widen them."""
     n_tail = int(np.ceil(TAIL_SHARE * len(values)))
     bulk = np.sort(values)[n_tail:-n_tail]
-    if len(bulk) < 8 or bulk[0] == bulk[-1]:
+    if len(bulk) < FEWEST_TO_CAP or bulk[0] == bulk[-1]:
         return None, None
     reach = CAP_DEVIATIONS * bulk.std()
     return float(min(bulk.mean() - reach, bulk[0])), float(max(bulk.mean() + reach, bulk[-1]))

@@ -29,6 +29,8 @@ from keenmeans._tables.wording import count, listing, quote, rows_at
 WORTH_PARSING = 0.3
 # Cells such as "about 12" or "3+" carry a value that would be lost, so few are tolerated.
 MOST_GARBLED = 0.05
+# In a short column, this many are tolerated whatever their share.
+FEW_GARBLED = 2
 # Words such as "unknown" only stand for a blank, so long as they are rare or few kinds.
 MOST_WORDS = 0.2
 MOST_PLACEHOLDERS = 3
@@ -141,7 +143,7 @@ def _weigh_strays(
         codes = strays.filter(matches(strays, CODE))
         is_id = what == "number" and len(pc.unique(codes)) > 1 and 2 * len(codes) > n_stray
         few_words = n_stray <= MOST_WORDS * n_present or len(pc.unique(strays)) <= MOST_PLACEHOLDERS
-        if is_id or n_garbled > max(2, MOST_GARBLED * n_present) or not few_words:
+        if is_id or n_garbled > max(FEW_GARBLED, MOST_GARBLED * n_present) or not few_words:
             note = f"was kept as text: it has {count(n_stray, 'cell')} with no {what}"
             return Column(column.cells, None, is_id, [f"{note} ({examples(stray)})"])
         column.notes.append(

@@ -56,6 +56,8 @@ SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 # Serial days from 1908 to 2119, and Unix times from 1973 to 2096.
 SERIAL_RANGE = (3_000, 80_000)
 UNIX_RANGE = (1e8, 4e9)
+# Under a date's name, a few of the numbers may be mistyped days.
+MOSTLY_DAYS = 0.9
 # With this many different values, a pattern that all of them follow is no accident.
 MANY_DAYS = 8
 
@@ -206,7 +208,7 @@ def dates_from_numbers(numbers: np.ndarray, named_as_date: bool) -> Reading | No
         days, rows = np.unique(np.nan_to_num(numbers), return_inverse=True)
         stamps = _compact_days(days)
         share = np.mean(~np.isnat(stamps[days > 0]))
-        if share > 0.9 if named_as_date else share == 1 and len(days) >= MANY_DAYS:
+        if share > MOSTLY_DAYS if named_as_date else share == 1 and len(days) >= MANY_DAYS:
             return _certain(stamps[rows])
     if not named_as_date:
         return None

@@ -27,6 +27,8 @@ from keenmeans._tables.wording import one_line, quote
 BLOCK_BYTES = 2**23
 # Small enough to stay in cache.
 COUNT_BYTES = 2**17
+# Binary data show in the first page, as more control codes than text ever has.
+PROBE_BYTES, MOST_CONTROLS = 4096, 0.1
 # Padding short rows may add this many cells beyond one for each byte of the file.
 MAX_PADDING = 10_000_000
 type Ragged = dict[int, tuple[int, str]]  # position -> number of fields and text
@@ -67,8 +69,9 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
 
 
 def _check_text(data: bytes) -> bytes:
-    start = data[:4096]
-    if 10 * len(re.findall(rb"[\x00-\x08\x0e-\x19]", start.replace(b"\0\0", b""))) > len(start):
+    start = data[:PROBE_BYTES]
+    controls = re.findall(rb"[\x00-\x08\x0e-\x19]", start.replace(b"\0\0", b""))
+    if len(controls) > MOST_CONTROLS * len(start):
         raise Refusal(
             t"it is not a text table; for UTF-16 text, give {Setting(Option.ENCODING, 'utf-16-le')}"
         )
@@ -144,7 +147,7 @@ def _parse(data: bytes, mark: str, width: int, quoting: bool) -> tuple[pa.Table,
             csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
         )
     except pa.ArrowInvalid as error:
-        if "straddl" in str(error):
+        if "straddl" in str(error):  # Arrow has no type or code for this error
             raise ValueError(
                 f"a row is longer than the limit of {BLOCK_BYTES // 2**20} MiB; "
                 'look for a quote (") that is not closed'

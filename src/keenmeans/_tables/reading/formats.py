@@ -19,6 +19,8 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1"
 # Left to choose among all encodings, the detector garbles short Western and Chinese samples.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+# A table is mostly digits and signs, which the detector's default threshold rejects as noise.
+MOST_NOISE = 10
 # Small enough for one buffer to be reused, which halves the time.
 READ_BYTES = 2**18
 
@@ -63,8 +65,7 @@ def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
             raise Refusal(t"it is not {encoding} text; try another {Option.ENCODING}") from None
     if data.isascii():
         return data
-    # A table is mostly digits and signs, which the default threshold rejects as noise.
-    fits = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    fits = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=MOST_NOISE)
     if not fits:
         raise Refusal(
             t"it is not text in a usual encoding; if it is a table, give {Option.ENCODING}"

@@ -14,8 +14,11 @@ NO_SEPARATOR = "\x1f"
 CANDIDATES = ("\t", ";", "|", ",", SPACES, WIDE_GAPS)
 NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
+# Enough to outnumber any titles, and quick to split six ways.
 SAMPLE_LINES = 120
 SAMPLE_BYTES = 2**20
+# Free text may hold another separator, in up to this share of the cells.
+MOST_UNSPLIT = 0.1
 # The first fields of a row say as much as all of them.
 SAMPLE_FIELDS = 30
 
@@ -88,7 +91,7 @@ def _score(lines: list[str], separator: str) -> tuple[float, ...]:
         for cell, kind in zip(cells, kinds, strict=True)
     )
     if not by_spaces:
-        clean = n_unsplit <= 0.1 * len(cells) and n_values > len(split_rows)
+        clean = n_unsplit <= MOST_UNSPLIT * len(cells) and n_values > len(split_rows)
         return (named or clean, 1, n_values, share)
     # Spaces come last, unless every comma in the file is inside a number.
     rank = 0 if n_unsplit or any("\t" in line for line in lines) else 2

@@ -14,6 +14,9 @@ from keenmeans._tables.vocabulary import FOOTNOTE, MENTIONS_TOTAL, STATISTIC, TO
 
 # A total of rounded cells differs from their sum by about this much at most.
 SUM_TOLERANCE = 1e-3
+# A remark this few rows under a gap or a total is still apart from the table.
+DETACHED_ROWS = 3
+# Remarks and statistics under a table run to fewer rows than this.
 FOOTER_ROWS = 30
 
 
@@ -34,7 +37,7 @@ def find_footer(
         label = cells[index][used[0]]
         if cell_kinds[index, used[0]] != Kind.WORD:
             break
-        detached = closed[max(index - 3, 0) : index + 1].any()
+        detached = closed[max(index - DETACHED_ROWS, 0) : index + 1].any()
         if len(used) == 1 and n_used > 1:
             alone = widths is not None and widths[tail[index]] == 1
             ends = alone or closed[index] or is_value(kinds[used[0]]) or FOOTNOTE.search(label)

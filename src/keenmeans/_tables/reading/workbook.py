@@ -24,8 +24,11 @@ from keenmeans._tables.wording import listing, one_line, quote
 MAX_SHEET_CELLS = 50_000_000
 # A cover or a page of notes has fewer rows of numbers than this.
 TABLE_ROWS = 20
+# Leaves room for titles and gaps above those rows.
+TOP_ROWS = 5 * TABLE_ROWS
 # Excel allows 32,767 characters in a cell; this leaves room for formatting each of them.
 MAX_STRING_BYTES = 2**23
+# The XML is scanned in pieces to bound memory; they overlap by more than any tag.
 SCAN_BYTES = 2**22
 OVERLAP_BYTES = 1024
 ITEM = re.compile(rb"<(?:\w{1,32}:)?(?:c|si)[\s/>]")
@@ -181,7 +184,7 @@ def _find_table(book: CalamineWorkbook) -> CalamineSheet:
         if entry.typ != SheetTypeEnum.WorkSheet or entry.visible != SheetVisibleEnum.Visible:
             continue
         sheet = _load(book, entry.name)
-        top = sheet.to_python(nrows=5 * TABLE_ROWS)
+        top = sheet.to_python(nrows=TOP_ROWS)
         with_numbers = sum(any(_as_text(cell)[-1:].isdigit() for cell in row) for row in top)
         if with_numbers >= TABLE_ROWS:
             return sheet

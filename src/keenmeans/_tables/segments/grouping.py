@@ -12,7 +12,7 @@ from keenmeans._evaluation.sweep import count_distinct, sample_rows
 from keenmeans._tables.preparing.source import Progress
 from keenmeans._tables.wording import count, percent
 
-SEED = 0
+SEED = 0  # fixed, so that a file always gives the same segments
 MOST_SEGMENTS = 100  # a report with more is past reading
 MOST_TRIED = 10  # nobody runs more campaigns than this unasked
 CONTINUUM_KS = (3, 4, 5, 6)  # two segments of a continuum are just "more" and "less"
@@ -22,7 +22,7 @@ LARGEST_SHARE = 0.85  # past this, one segment is "everybody"
 WELL_SEPARATED = 0.5  # the usual silhouette for a reasonable structure
 SAMPLE_ROWS = 5000  # puts a segment's share within a point or two; for K and stability
 RESTARTS = 10  # on tables no larger than the sample, where they cost nothing
-RESAMPLES = 10
+RESAMPLES = 10  # enough to tell a stable segment from an unstable one
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import numpy as np
 from keenmeans._tables.wording import without_unit, words
 
 NOTABLE = 0.4  # standard deviations from the mean; about the 35th and 65th percentiles
-EXTREME = 1.5
-USUAL_TRAITS, MOST_TRAITS = 2, 4
+EXTREME = 1.5  # about the 7th and 93rd percentiles
+USUAL_TRAITS, MOST_TRAITS = 2, 4  # a longer name is not read
 SHORT_NAME = 52  # characters; a third trait is added when the name still fits a line
 
 _RFM_LEVELS = (

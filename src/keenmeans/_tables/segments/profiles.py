@@ -7,7 +7,7 @@ from keenmeans._tables.preparing.roles import MOST_CATEGORIES
 
 NOTABLE_EXCESS = 0.1  # a category's share in a segment, over its share of all rows
 NOTABLE_ERRORS = 3.0  # and that many standard errors, so that chance is not reported
-MOST_TRAITS = 4
+MOST_TRAITS = 4  # as many as a segment's card has room for
 
 
 def quartiles(values: list[np.ndarray], labels: np.ndarray, k: int) -> np.ndarray:

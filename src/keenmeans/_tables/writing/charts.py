@@ -11,6 +11,7 @@ from keenmeans._tables.wording import number
 # Narrow enough that the text is still legible when a phone shrinks the chart.
 WIDTH, LEFT, RIGHT, TOP, BELOW = 420, 66, 408, 10, 46
 LINE_HEIGHT, SCATTER_HEIGHT = 230, 360
+LOG_TICKS_FROM = 5  # log units; a shorter axis is nearly linear, and takes even ticks
 MARGIN = 0.05  # of an axis's range, at each end
 TICK_SPACING = 0.13  # of an axis's length, so that labels never touch
 
@@ -71,7 +72,7 @@ def measure_axis(measure: Measure, scaled: np.ndarray) -> Axis:
     axis = bare_axis(measure.name + (" (log scale)" if logged else ""), scaled)
     low, high = measure.unscale(np.array([axis.low, axis.high]))
     ticks = _round_values(low, high)
-    if measure.log_unit is not None and max(-low, high) > 5 * measure.log_unit:
+    if measure.log_unit is not None and max(-low, high) > LOG_TICKS_FROM * measure.log_unit:
         decades = np.arange(np.floor(np.log10(measure.log_unit)), np.log10(max(-low, high)))
         sizes = np.outer([1, 3, 2, 5], 10**decades).ravel()
         ticks = np.concatenate([[0], np.column_stack([sizes, -sizes]).ravel()])

@@ -16,7 +16,7 @@ from keenmeans._tables.wording import number, percent
 from keenmeans._tables.writing import charts
 
 SCATTER_ROWS = 1500  # more dots only hide each other
-CARD_MEASURES = 4
+CARD_MEASURES = 4  # keeps a card short; the table below has them all
 STABLE, FAIRLY_STABLE = 0.75, 0.6  # customary cut-offs for the bootstrap Jaccard overlap
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then three more.
 COLORS = [
