@@ -1,21 +1,22 @@
-"""The subcommands. Each imports what it needs when it runs, which keeps --help quick."""
+"""The subcommands. Lazy imports keep --help quick."""
 
 import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option, Typer
 
 import keenmeans
 from keenmeans._cli import options as opt
 from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
-from keenmeans._tables.output import RESULT_FILES, check_targets, write_files
-
-if TYPE_CHECKING:
-    from keenmeans._tables.result import Segmentation
-    from keenmeans._tables.roles import ColumnRole
+lazy from keenmeans._tables.model import model_path
+lazy from keenmeans._tables.outliers import rank_outliers
+lazy from keenmeans._tables.preparing.roles import ColumnRole
+lazy from keenmeans._tables.result import Segmentation
+lazy from keenmeans._tables.writing.export import write_csv
+lazy from keenmeans._tables.writing.output import RESULT_FILES, check_targets, write_files
 
 app = Typer(
     add_completion=False,
@@ -122,9 +123,6 @@ def apply(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Label new rows with a saved model, without refitting."""
-    from keenmeans._tables.export import write_csv
-    from keenmeans._tables.model import model_path
-
     target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
     check_targets([target], inputs, force=force)
     loaded = keenmeans.load_model(model)
@@ -170,9 +168,6 @@ def outliers(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Rank unusual rows, naming the columns that make them so."""
-    from keenmeans._tables.export import write_csv
-    from keenmeans._tables.outliers import rank_outliers
-
     check_targets([out] if out else [], [file], force=force)
     with progress_bar(3) as progress:
         ranking = rank_outliers(file, progress=progress, **_passed_on(context))
@@ -251,7 +246,7 @@ def _stem(file: Path) -> str:
 
 
 def _segment_with(
-    job: Callable[..., "Segmentation"], file: Path, out: Path | None, force: bool, json: bool
+    job: Callable[..., Segmentation], file: Path, out: Path | None, force: bool, json: bool
 ) -> None:
     folder = out or Path(f"{_stem(file)}-segments")
     targets = [folder / name for name in RESULT_FILES]
@@ -269,7 +264,7 @@ def _segment_with(
     print_lines(f"Wrote {target}" for target in targets)
 
 
-def _print_treatment(roles: list["ColumnRole"], notes: list[str]) -> None:
+def _print_treatment(roles: list[ColumnRole], notes: list[str]) -> None:
     print_table(["Column", "Role", "Treatment"], [[c.name, c.role, c.detail] for c in roles])
     print_lines([*notes, ""] if notes else [])
 

@@ -1,20 +1,20 @@
 """From a transaction log to segments by recency, frequency and monetary value."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from keenmeans._tables.grouping import check_k, group
-from keenmeans._tables.ledger import find_ledger
-from keenmeans._tables.measures import Measured, with_treatments
 from keenmeans._tables.model import Model
-from keenmeans._tables.naming import name_by_rfm
+from keenmeans._tables.preparing.ledger import find_ledger
+from keenmeans._tables.preparing.measures import Measured, with_treatments
+from keenmeans._tables.preparing.roles import ColumnRole
+from keenmeans._tables.preparing.source import Progress, Source, open_table, path_of, quietly
+from keenmeans._tables.preparing.transactions import RFM, Day, customer_table, rfm_values
+from keenmeans._tables.preparing.treatment import fit_measure, natural_log_unit, scale_all
 from keenmeans._tables.result import Segmentation
-from keenmeans._tables.roles import ColumnRole
-from keenmeans._tables.source import Progress, Source, open_table, path_of, quietly
-from keenmeans._tables.transactions import RFM, Day, customer_table, rfm_values
-from keenmeans._tables.treatment import fit_measure, natural_log_unit, scale_all
+from keenmeans._tables.segments.grouping import check_k, group
+from keenmeans._tables.segments.naming import name_by_rfm
 
 USUAL_K = 4  # best, loyal, new and lapsed: the split most marketers expect
 _TITLES = ["Recency (days)", "Frequency (orders)", "Monetary (net spend)"]  # for the report
@@ -57,7 +57,7 @@ def rfm(
     X = scale_all(measures, list(values.values()))
     grouping = group(X, k, progress, usual_k=USUAL_K, merit=_worth)
 
-    roles = [ColumnRole(name, "source", part) for part, name in asdict(ledger).items() if name]
+    roles = [ColumnRole(name, "source", part) for part, name in ledger.columns.items() if name]
     roles += with_treatments([ColumnRole(name, "measure") for name in RFM], measures, values)
     shown = [customers.frame[name].to_numpy(dtype=np.float64) for name in RFM]
     names = name_by_rfm(grouping.centers)

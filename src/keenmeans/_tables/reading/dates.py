@@ -21,26 +21,12 @@ from keenmeans._tables.reading.strings import (
     split_at,
     to_floats,
 )
+from keenmeans._tables.vocabulary import MONTH_NAMES, WEEKDAY
 
 STAMP = "datetime64[us]"
 NOT_A_DATE = np.datetime64("NaT", "us")
 # Two-digit years below this are in this century: past birthdays outnumber far-off due dates.
 CENTURY_PIVOT = 40
-# English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
-MONTH_NAMES = (
-    "january januar janvier enero janeiro gennaio januari",
-    "february februar fevrier febrero fevereiro febbraio februari",
-    "march marz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maio maggio mei",
-    "june juni juin junio junho giugno",
-    "july juli juillet julio julho luglio",
-    "august aout agosto augustus",
-    "september septembre septiembre setembro settembre",
-    "october oktober octobre octubre outubro ottobre",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dezembro dicembre",
-)
 MONTHS = {
     name[:length]: month
     for month, names in enumerate(MONTH_NAMES, 1)
@@ -49,12 +35,11 @@ MONTHS = {
     if name[:length] != "jui"  # juin or juillet
 }
 _WORD = "[A-Za-zäéûçÄÉÛÇ]{3,}"
-_WEEKDAY = "(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*"
 _GAP = r"[-/., ]*"
 _YEAR = r"(?:\d\d|\d{4})"
 _ORDINAL = r"\d\d?(?:st|nd|rd|th|er)?"
 DAY = (
-    rf"(?:{_WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
+    rf"(?:{WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
     rf"|\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
     rf"|{_ORDINAL}{_GAP}(?:de )?{_WORD}{_GAP}(?:de )?{_YEAR}"
     rf"|{_WORD}{_GAP}{_ORDINAL}[-/., ]+{_YEAR}|\d{{4}}[-/ ]{_WORD}[-/ ]\d\d?)"
@@ -71,6 +56,8 @@ SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 # Serial days from 1908 to 2119, and Unix times from 1973 to 2096.
 SERIAL_RANGE = (3_000, 80_000)
 UNIX_RANGE = (1e8, 4e9)
+# Under a date's name, a few of the numbers may be mistyped days.
+MOSTLY_DAYS = 0.9
 # With this many different values, a pattern that all of them follow is no accident.
 MANY_DAYS = 8
 
@@ -160,7 +147,7 @@ def _read_days(days: list[str]) -> tuple[dict[str, np.ndarray], list[str]]:
     }, notes
 
 
-Fields = tuple[list[str], str | None]
+type Fields = tuple[list[str], str | None]
 
 
 def _fields(day: str) -> Fields:
@@ -221,7 +208,7 @@ def dates_from_numbers(numbers: np.ndarray, named_as_date: bool) -> Reading | No
         days, rows = np.unique(np.nan_to_num(numbers), return_inverse=True)
         stamps = _compact_days(days)
         share = np.mean(~np.isnat(stamps[days > 0]))
-        if share > 0.9 if named_as_date else share == 1 and len(days) >= MANY_DAYS:
+        if share > MOSTLY_DAYS if named_as_date else share == 1 and len(days) >= MANY_DAYS:
             return _certain(stamps[rows])
     if not named_as_date:
         return None

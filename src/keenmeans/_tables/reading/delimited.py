@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from keenmeans._tables.messages import Option, Refusal, Setting
 from keenmeans._tables.reading.grid import Grid, check_shape
 from keenmeans._tables.reading.separators import (
     NO_SEPARATOR,
@@ -20,15 +21,17 @@ from keenmeans._tables.reading.separators import (
     usual_width,
 )
 from keenmeans._tables.reading.strings import TEXT, filled
-from keenmeans._tables.reading.wording import one_line, quote
+from keenmeans._tables.wording import one_line, quote
 
 # Arrow parses a block at a time, and no row may be longer than one.
 BLOCK_BYTES = 2**23
 # Small enough to stay in cache.
 COUNT_BYTES = 2**17
+# Binary data show in the first page, as more control codes than text ever has.
+PROBE_BYTES, MOST_CONTROLS = 4096, 0.1
 # Padding short rows may add this many cells beyond one for each byte of the file.
 MAX_PADDING = 10_000_000
-Ragged = dict[int, tuple[int, str]]  # position -> number of fields and text
+type Ragged = dict[int, tuple[int, str]]  # position -> number of fields and text
 
 
 def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid:
@@ -66,9 +69,12 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
 
 
 def _check_text(data: bytes) -> bytes:
-    start = data[:4096]
-    if 10 * len(re.findall(rb"[\x00-\x08\x0e-\x19]", start.replace(b"\0\0", b""))) > len(start):
-        raise ValueError("it is not a text table; for UTF-16 text, give --encoding utf-16-le")
+    start = data[:PROBE_BYTES]
+    controls = re.findall(rb"[\x00-\x08\x0e-\x19]", start.replace(b"\0\0", b""))
+    if len(controls) > MOST_CONTROLS * len(start):
+        raise Refusal(
+            t"it is not a text table; for UTF-16 text, give {Setting(Option.ENCODING, 'utf-16-le')}"
+        )
     if re.match(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|(\[\s*)?\{\s*")', start, re.IGNORECASE):
         raise ValueError("it is PDF, HTML, XML or JSON; save the table as CSV, .xlsx or Parquet")
     # Old exports pad cells with NUL and end the file with Ctrl-Z.
@@ -141,7 +147,7 @@ def _parse(data: bytes, mark: str, width: int, quoting: bool) -> tuple[pa.Table,
             csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
         )
     except pa.ArrowInvalid as error:
-        if "straddl" in str(error):
+        if "straddl" in str(error):  # Arrow has no type or code for this error
             raise ValueError(
                 f"a row is longer than the limit of {BLOCK_BYTES // 2**20} MiB; "
                 'look for a quote (") that is not closed'
@@ -175,9 +181,10 @@ def _align_spaced(ragged: Ragged, mark: str, width: int, table: pa.Table) -> Rag
         elif is_note or (not is_data and (above or position > regular[-1])):
             aligned[position] = 1, '"' + text.replace('"', '""').replace(mark, " ") + '"'
         else:
-            raise ValueError(
-                f"row {position + 1:,} ({quote(text.replace(mark, ' '))}) has {n_fields} fields "
-                f"where others have {width}; if spaces do not separate them, give --separator"
+            raise Refusal(
+                t"row {position + 1:,} ({quote(text.replace(mark, ' '))}) has {n_fields} fields "
+                t"where others have {width}; if spaces do not separate them, "
+                t"give {Option.SEPARATOR}"
             )
     return aligned
 

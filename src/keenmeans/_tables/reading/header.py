@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from keenmeans._tables.reading.kinds import Kind, is_value, kinds_of
-from keenmeans._tables.reading.wording import quote, rows_at
+from keenmeans._tables.vocabulary import HEADING
+from keenmeans._tables.wording import quote, rows_at
 
 # Titles take a few rows; the rest of these show what the columns hold.
 TOP_ROWS = 120
 # This many full rows of data in a row are the table, not details above it.
 DATA_RUN = 3
 UNIT = re.compile(r"[(\[].*[)\]]|-|")
-HEADING = re.compile(r"(?<![a-z])(id|name|customer|client)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -49,7 +49,7 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
         found += 1
 
     top = int(wide[0]) if found is None else found
-    for row, position in zip(rows[:top], positions, strict=False):
+    for row, position in zip(rows[:top], positions.tolist(), strict=False):
         notes.append(f"Skipped {rows_at([position])}, above the table: {describe(row)}.")
     if found is None:
         notes.append("Found no row of column names, so the columns are numbered.")
@@ -66,7 +66,7 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
         if any(below and not name for name, below in zip(names, rows[last], strict=True)):
             names = _with_groups(names, rows[last], only_if_needed=False)
         notes.append(
-            f"Took {rows_at([positions[last]])} as part of the header: {describe(rows[last])}."
+            f"Took {rows_at([int(positions[last])])} as part of the header: {describe(rows[last])}."
         )
     return Header(names, int(positions[last]) + 1, int(positions[top]), column_kinds)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import islice
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading.kinds import Kind, kinds_of
 
 SPACES = " "
@@ -13,8 +14,11 @@ NO_SEPARATOR = "\x1f"
 CANDIDATES = ("\t", ";", "|", ",", SPACES, WIDE_GAPS)
 NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
+# Enough to outnumber any titles, and quick to split six ways.
 SAMPLE_LINES = 120
 SAMPLE_BYTES = 2**20
+# Free text may hold another separator, in up to this share of the cells.
+MOST_UNSPLIT = 0.1
 # The first fields of a row say as much as all of them.
 SAMPLE_FIELDS = 30
 
@@ -22,7 +26,9 @@ SAMPLE_FIELDS = 30
 def check_separator(separator: str) -> str:
     separator = NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise ValueError(f"--separator takes one character, 'tab' or 'space', not {separator!r}")
+        raise Refusal(
+            t"{Option.SEPARATOR} takes one character, 'tab' or 'space', not {separator!r}"
+        )
     return separator
 
 
@@ -85,7 +91,7 @@ def _score(lines: list[str], separator: str) -> tuple[float, ...]:
         for cell, kind in zip(cells, kinds, strict=True)
     )
     if not by_spaces:
-        clean = n_unsplit <= 0.1 * len(cells) and n_values > len(split_rows)
+        clean = n_unsplit <= MOST_UNSPLIT * len(cells) and n_values > len(split_rows)
         return (named or clean, 1, n_values, share)
     # Spaces come last, unless every comma in the file is inside a number.
     rank = 0 if n_unsplit or any("\t" in line for line in lines) else 2

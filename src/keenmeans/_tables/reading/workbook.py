@@ -14,17 +14,21 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading.grid import Grid, check_expanded_size, check_shape
 from keenmeans._tables.reading.strings import column_of
-from keenmeans._tables.reading.wording import listing, one_line, quote
+from keenmeans._tables.wording import listing, one_line, quote
 
 # Calamine allocates the whole rectangle from the first cell to the last, at 32 bytes a cell, so
 # one stray value far from the table could exhaust memory.
 MAX_SHEET_CELLS = 50_000_000
 # A cover or a page of notes has fewer rows of numbers than this.
 TABLE_ROWS = 20
+# Leaves room for titles and gaps above those rows.
+TOP_ROWS = 5 * TABLE_ROWS
 # Excel allows 32,767 characters in a cell; this leaves room for formatting each of them.
 MAX_STRING_BYTES = 2**23
+# The XML is scanned in pieces to bound memory; they overlap by more than any tag.
 SCAN_BYTES = 2**22
 OVERLAP_BYTES = 1024
 ITEM = re.compile(rb"<(?:\w{1,32}:)?(?:c|si)[\s/>]")
@@ -46,7 +50,7 @@ def read_workbook(data: bytes, sheet: str | int | None) -> Grid:
         raise ValueError("it is protected by a password; save a copy without one") from None
     except UnicodeError:
         raise ValueError("it is a damaged workbook (a part's name is not text)") from None
-    except (ValueError, MemoryError, KeyboardInterrupt, SystemExit):
+    except ValueError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # a panic in calamine is not an Exception
         raise ValueError(f"it is a damaged workbook ({one_line(error)})") from None
@@ -166,9 +170,9 @@ def _sheet_name(book: CalamineWorkbook, sheet: str | int) -> str:
     known = by_number if isinstance(sheet, int) else by_number | by_name
     name = known.get(str(sheet).strip().casefold())
     if name is None:
-        raise ValueError(
-            f"it has no sheet {sheet!r}; --sheet takes a name ({', '.join(map(quote, names))}) "
-            "or a number from 1"
+        raise Refusal(
+            t"it has no sheet {sheet!r}; {Option.SHEET} takes a name "
+            t"({', '.join(map(quote, names))}) or a number from 1"
         )
     return name
 
@@ -180,12 +184,12 @@ def _find_table(book: CalamineWorkbook) -> CalamineSheet:
         if entry.typ != SheetTypeEnum.WorkSheet or entry.visible != SheetVisibleEnum.Visible:
             continue
         sheet = _load(book, entry.name)
-        top = sheet.to_python(nrows=5 * TABLE_ROWS)
+        top = sheet.to_python(nrows=TOP_ROWS)
         with_numbers = sum(any(_as_text(cell)[-1:].isdigit() for cell in row) for row in top)
         if with_numbers >= TABLE_ROWS:
             return sheet
         if (size := (with_numbers, sheet.height * sheet.width)) > best_size:
             best, best_size = sheet, size
     if best is None:
-        raise ValueError("it has no visible sheet of cells; name one with --sheet")
+        raise Refusal(t"it has no visible sheet of cells; name one with {Option.SHEET}")
     return best

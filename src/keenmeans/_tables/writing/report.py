@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
-from keenmeans._tables import charts
-from keenmeans._tables.grouping import RESAMPLES, Grouping, sample_of
-from keenmeans._tables.measures import Measured
-from keenmeans._tables.naming import NOTABLE
-from keenmeans._tables.profiles import category_traits
-from keenmeans._tables.treatment import scale_all, standardized
+from keenmeans._tables.preparing.measures import Measured
+from keenmeans._tables.preparing.treatment import scale_all, standardized
+from keenmeans._tables.segments.grouping import RESAMPLES, Grouping, sample_of
+from keenmeans._tables.segments.naming import NOTABLE
+from keenmeans._tables.segments.profiles import category_traits
 from keenmeans._tables.wording import number, percent
+from keenmeans._tables.writing import charts
 
 SCATTER_ROWS = 1500  # more dots only hide each other
-CARD_MEASURES = 4
+CARD_MEASURES = 4  # keeps a card short; the table below has them all
 STABLE, FAIRLY_STABLE = 0.75, 0.6  # customary cut-offs for the bootstrap Jaccard overlap
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then three more.
 COLORS = [

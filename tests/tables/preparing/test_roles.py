@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from keenmeans._tables.roles import MOST_MEASURES, assign_roles
-from keenmeans._tables.source import open_table
+from keenmeans._tables.preparing.roles import MOST_MEASURES, assign_roles
+from keenmeans._tables.preparing.source import open_table
 
 N = 200
 RANDOM = np.random.default_rng(0)
@@ -76,7 +76,7 @@ def test_a_survey_of_ratings_is_clustered_on_them():
     [
         ({"columns": "spent"}, "did you mean 'spend'"),
         ({"include": "spend", "ignore": "spend"}, "two roles"),
-        ({"ignore": "spend"}, "--columns"),
+        ({"ignore": "spend"}, "columns="),
     ],
 )
 def test_impossible_overrides_are_refused(overrides, message):

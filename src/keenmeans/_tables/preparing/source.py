@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from keenmeans._tables.reading import Table, load_table
-from keenmeans._tables.reading.wording import quote
+from keenmeans._tables.wording import listed, quote
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
-Names = str | Iterable[str]
-Progress = Callable[[str], object]
+type Source = str | PathLike[str] | pd.DataFrame
+type Names = str | Iterable[str]
+type Progress = Callable[[str], object]
 
 # Squares of larger values overflow, and no real measure comes near.
 LARGEST_VALUE = 1e100
@@ -92,7 +92,7 @@ def require_columns(table: Table, names: Names) -> list[str]:
 def settled(table: Table, name: str) -> pd.Series:
     """Return a column that the result depends on, unless it can be read in two ways."""
     if name in table.doubts:
-        raise ValueError(table.doubts[name])
+        raise table.doubts[name].refusal()
     return table.frame[name]
 
 
@@ -130,12 +130,6 @@ def with_columns(frame: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:
             spare += " (input)"
         frame = frame.rename(columns={name: spare})
     return frame.assign(**added)
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    quoted = [quote(name) for name in names]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
 
 
 def _plain(name: str) -> str:
