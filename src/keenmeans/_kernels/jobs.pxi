@@ -7,6 +7,8 @@ cdef double TEAM_CYCLES = 2e4  # cost of starting a parallel region, with cache 
 cdef double MEMBER_CYCLES = 2e3  # and of each thread in it
 cdef double PIECE_CYCLES = 2e5  # a thread takes about this much work at a time
 cdef double SLICE_CYCLES = 4e7  # per thread between signal checks: safe if 30 times too low
+cdef double CYCLES_A_SECOND = 3e9
+cdef double ESTIMATE_SLACK = 8  # a job that takes longer over its estimate was held up
 
 # Bytes between the threads' blocks. Prefetchers reach into a closer one, which halves the speed.
 cdef Py_ssize_t THREAD_GAP = 1024
@@ -47,36 +49,74 @@ cdef class Buffers:
         return Scratch(<char*>self.reserve(n_threads * stride), stride)
 
 
+cdef object halts = local()
+
+
+def halt_when(event):
+    """End this thread's jobs once the event is set. Only the main thread hears Ctrl-C itself."""
+    halts.event = event
+
+
+cdef int listen() except -1:
+    event = getattr(halts, "event", None)
+    if event is not None and event.is_set():
+        raise KeyboardInterrupt
+    return PyErr_CheckSignals()
+
+
 cdef class Job(Buffers):
     cdef int n_threads
+    cdef double unheard  # cycles a thread since the last look for Ctrl-C
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         """Do tasks first to last - 1."""
 
-    cdef int dispatch(self, Py_ssize_t n_tasks, double cycles) except -1:
-        """Run all tasks, in slices short enough for Ctrl-C to be heard between them."""
-        cdef int team = self.n_threads
-        cdef Py_ssize_t start = 0, size, n_pieces, piece
+    cdef int dispatch(self, Py_ssize_t n_tasks, double cycles) except -1 nogil:
+        """Run all tasks, in slices short enough for Ctrl-C to be heard between them.
+
+        The caller need not hold the GIL.
+        """
+        cdef Py_ssize_t start = 0, size
+        cdef int team
         if cycles < GIL_CYCLES:
             self.run(0, n_tasks, 0)
-            return PyErr_CheckSignals()
-        if n_tasks == 1 or cycles < TEAM_CYCLES + team * MEMBER_CYCLES:
-            team = 1
-        cdef Py_ssize_t most = team * max(1, <Py_ssize_t>(n_tasks * SLICE_CYCLES / cycles))
+            return self.spend(GIL_CYCLES)
         while start < n_tasks:
-            size = min(most, n_tasks - start)
-            if team == 1:
-                with nogil:
+            team = affordable_team(self.n_threads)
+            if n_tasks == 1 or cycles < TEAM_CYCLES + team * MEMBER_CYCLES:
+                team = 1
+            size = team * max(1, <Py_ssize_t>(n_tasks * SLICE_CYCLES / cycles))
+            size = min(size, n_tasks - start)
+            with nogil:
+                if team == 1:
                     self.run(start, start + size, 0)
-            else:
-                n_pieces = <Py_ssize_t>(cycles * size / n_tasks / team / PIECE_CYCLES)
-                n_pieces = min(size, team * min(max(n_pieces, 1), 32))
-                for piece in prange(n_pieces, nogil=True, schedule="dynamic", num_threads=team):
-                    self.run(
-                        start + size * piece // n_pieces,
-                        start + size * (piece + 1) // n_pieces,
-                        threadid(),
-                    )
-            PyErr_CheckSignals()
+                else:
+                    self.share(start, size, cycles * size / n_tasks, team)
             start += size
+            self.spend(SLICE_CYCLES if start < n_tasks else cycles * size / n_tasks / team)
+        return 0
+
+    cdef void share(self, Py_ssize_t start, Py_ssize_t size, double cycles, int team) noexcept nogil:
+        cdef Py_ssize_t piece, n_pieces = <Py_ssize_t>(cycles / team / PIECE_CYCLES)
+        cdef double began = omp_get_wtime()
+        cdef double own[2]  # the pieces that the calling thread ran, and when it ended the last
+        own[0], own[1] = 0, began
+        n_pieces = min(size, team * min(max(n_pieces, 1), 32))
+        for piece in prange(n_pieces, schedule="dynamic", num_threads=team):
+            self.run(
+                start + size * piece // n_pieces, start + size * (piece + 1) // n_pieces, threadid()
+            )
+            if threadid() == 0:
+                own[0], own[1] = own[0] + 1, omp_get_wtime()
+        cdef double alone = cycles / CYCLES_A_SECOND
+        if own[0]:
+            alone = min((own[1] - began) * n_pieces / own[0], ESTIMATE_SLACK * alone)
+        account_for(alone - (omp_get_wtime() - began))
+
+    cdef inline int spend(self, double cycles) except -1 nogil:
+        self.unheard += cycles
+        if self.unheard >= SLICE_CYCLES / 4:
+            self.unheard = 0
+            with gil:
+                listen()
         return 0

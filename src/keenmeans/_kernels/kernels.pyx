@@ -9,10 +9,13 @@ from libc.string cimport memcpy, memset
 
 from .simd cimport *
 
+from threading import local
+
 import numpy as np
 
 # Each file uses only those above it.
 include "lanes.pxi"
+include "crowding.pxi"
 include "jobs.pxi"
 include "table.pxi"
 include "reference.pxi"
@@ -31,3 +34,4 @@ include "pairs.pxi"
 include "silhouette.pxi"
 include "hartigan.pxi"
 include "swaps.pxi"
+include "groups.pxi"
