@@ -7,6 +7,10 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 
+def seed(seeder, uniforms):
+    return np.append(seeder.begin(uniforms[0]), seeder.extend(uniforms[1:])[0])
+
+
 def weightings(random, n):
     yield None
     yield np.append(random.integers(0, 3, n - 1), 1.0)
@@ -21,7 +25,7 @@ def test_the_unscreened_seeder_matches_the_oracle(
 ):
     X, uniforms = make_groups(n, 5, 6), random.random(1 + 5 * n_trials)
     for weights in (None, random.random(n) * (random.random(n) < 0.7)):
-        found = kernels.Seeder(describe(X, weights), n_trials).seed(uniforms)
+        found = seed(kernels.Seeder(describe(X, weights), n_trials), uniforms)
         assert_array_equal(found, oracle.greedy_plusplus(X, uniforms, n_trials, weights))
 
 
@@ -30,22 +34,22 @@ def test_dense_screens_change_no_seed(kernels, describe, encodings, hostile, ran
         for weights in weightings(random, len(X)):
             data, n_trials = describe(X, weights), random.choice([1, 2, 5, 9, 13])
             uniforms = random.random(1 + 11 * n_trials)
-            expected = kernels.Seeder(data, n_trials).seed(uniforms)
+            expected = seed(kernels.Seeder(data, n_trials), uniforms)
             for encoding in encodings(X.shape[1]):
                 packed = kernels.PackedRows(
                     data, kernels.Framing(data, encoding), random.random() < 0.5
                 )
-                assert_array_equal(kernels.DenseSeeder(packed, n_trials).seed(uniforms), expected)
+                assert_array_equal(seed(kernels.DenseSeeder(packed, n_trials), uniforms), expected)
 
 
 def test_dense_screens_change_no_seed_of_scaled_bytes(kernels, describe, encodings, random):
     X, uniforms = random.integers(0, 256, (600, 13), np.uint8), random.random(41)
     for scales in (None, kernels.inverse_lengths(describe(X))):
-        expected = kernels.Seeder(describe(X.astype(float), None, scales), 4).seed(uniforms)
+        expected = seed(kernels.Seeder(describe(X.astype(float), None, scales), 4), uniforms)
         for encoding in encodings(13):
             data = describe(X, None, scales)
             packed = kernels.PackedRows(data, kernels.Framing(data, encoding), True)
-            assert_array_equal(kernels.DenseSeeder(packed, 4).seed(uniforms), expected)
+            assert_array_equal(seed(kernels.DenseSeeder(packed, 4), uniforms), expected)
 
 
 def test_the_sparse_screen_changes_no_seed(kernels, describe, hostile, random):
@@ -53,8 +57,8 @@ def test_the_sparse_screen_changes_no_seed(kernels, describe, hostile, random):
         X = sparse.csr_array(X * (random.random(X.shape) < 0.6))
         for weights in weightings(random, X.shape[0]):
             data, uniforms = describe(X, weights), random.random(1 + 9 * 5)
-            expected = kernels.Seeder(data, 5).seed(uniforms)
-            assert_array_equal(kernels.SparseSeeder(data, 5).seed(uniforms), expected)
+            expected = seed(kernels.Seeder(data, 5), uniforms)
+            assert_array_equal(seed(kernels.SparseSeeder(data, 5), uniforms), expected)
 
 
 @pytest.mark.parametrize("uniform", [0.0, 0.5, np.nextafter(1, 0)])
@@ -62,6 +66,6 @@ def test_a_row_without_weight_is_never_drawn(kernels, describe, make_groups, uni
     weights = np.zeros(1000)
     weights[300:600:7] = 0.1
     seeder = kernels.Seeder(describe(make_groups(1000, 2, 3), weights), 2)
-    seeds = seeder.seed(np.full(21, uniform))
+    seeds = seed(seeder, np.full(21, uniform))
     assert weights[seeds].all()
     assert len(set(seeds)) == 11

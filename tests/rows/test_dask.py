@@ -13,6 +13,7 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 
 from keenmeans import KMeans
+from keenmeans._algorithms.sampling import draw_sample
 from keenmeans._rows.dask import graphs
 from keenmeans._rows.opening import assignment_of, open_rows
 
@@ -189,11 +190,11 @@ def test_a_sample_estimates_the_inertia_without_bias(size):
     rows = open_rows(chunked(X[np.argsort(X[:, 0])], 100), WEIGHTS)
     random, centers = np.random.RandomState(0), X[:3].copy()
     with dask.config.set(scheduler="synchronous"):
-        samples = [rows.sample(size, random) for _ in range(150)]
-    assert max(sample.shape[0] for sample in samples) <= size
-    estimates = [sample.labelling(centers).inertia for sample in samples]
+        samples = [draw_sample(rows, size, 3, random) for _ in range(150)]
+    assert np.mean([sample.shape[0] for sample in samples]) <= size + 1
+    estimates = [assignment_of(sample).labelling(centers).inertia for sample in samples]
     error = np.std(estimates) / np.sqrt(len(estimates))
-    assert abs(np.mean(estimates) - rows.labelling(centers).inertia) < 4 * error
+    assert abs(np.mean(estimates) - assignment_of(rows).labelling(centers).inertia) < 4 * error
 
 
 def test_a_sample_with_fewer_rows_than_clusters_still_fills_them():

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 COPIED_SHARE = 0.3  # a larger sample, with its packed copy, would break the promise on memory
 SEED_ROWS = 2048
+REPORT_CYCLES = 1e8  # between reports of progress while seeding or searching: some 50 ms
 
 
-def _pass_cycles(n: int, d: int, k: int) -> float:
+def pass_cycles(shape: tuple[int, int], k: int) -> float:
+    n, d = shape
     return n * (k + 8) * (3 + d / 8) / 16
 
 
@@ -31,7 +33,7 @@ class Budget(NamedTuple):
         return max(self.fewest_rows, self.rows_per_cluster * k)
 
     def swap_work(self, shape: tuple[int, int], k: int) -> float:
-        return self.swap_cycles + self.swap_passes * _pass_cycles(*shape, k)
+        return self.swap_cycles + self.swap_passes * pass_cycles(shape, k)
 
 
 BUDGETS = {
@@ -52,7 +54,7 @@ def quick_plan(shape: tuple[int, int], k: int) -> QuickPlan:
     """About two passes' worth of work on a sample, or a millisecond's if that is more."""
     n, d = shape
     rows = max(4096, min(256 * k, max(int(COPIED_SHARE * n), 16 * k)))
-    affordable = (1.25 * _pass_cycles(n, d, k) + 5e6) / _pass_cycles(min(rows, n), d, k)
+    affordable = (1.25 * pass_cycles(shape, k) + 5e6) / pass_cycles((min(rows, n), d), k)
     seeds = min(seed_rows(k), max(SEED_ROWS, 8 * k, n // 16))
     # With few rows in many columns, a seed's gain is mostly its own distance, so a choice among
     # trials would favour outliers.

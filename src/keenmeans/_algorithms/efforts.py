@@ -16,6 +16,7 @@ from .objective import Objective
 from .options import Options
 from .ordering import in_canonical_order
 from .progress import Reporter
+from .sampling import Sampler
 from .seeding import starting_centers
 from .swaps import swap_search, trial_work
 
@@ -30,6 +31,7 @@ class Run:
 
     def __call__(self, reporter: Reporter) -> Descent:
         self.reporter, self.whole = reporter, self.objective.assignment(self.rows)
+        self.sampler = Sampler(self.k, self.random)
         effort = self.options.effort
         if effort == "plain" or (effort == "auto" and not self.own_start):
             return self.descend(self.whole, self.start(self.rows), self.stop)
@@ -47,7 +49,7 @@ class Run:
     def stop_for(self, rows: Rows) -> StopRule:
         tol = self.options.tol
         if tol and not self.objective.is_plain_sse:  # outliers would inflate the variance
-            pool = rows.sample(SEED_ROWS, self.random)
+            pool = self.sampler.draw(rows, SEED_ROWS)
             rows = self.objective.inliers(pool, 1, self.random)
         return StopRule(self.options.max_iter, tol and tol * rows.variance())
 
@@ -55,14 +57,14 @@ class Run:
         """That many of the rows, or all where a copy would save little or take too much room."""
         n = rows.shape[0]
         worth_copying = size <= n / 2 and size <= COPIED_SHARE * self.rows.shape[0]
-        return rows.sample(size if worth_copying else n, self.random)
+        return self.sampler.draw(rows, size if worth_copying else n)
 
     def start(self, rows: Rows, n_trials: int | None = None) -> Floats:
         init = self.options.init
         if not isinstance(init, str):
             rows = self.rows
         elif not self.objective.is_plain_sse:
-            rows = self.objective.inliers(rows.in_memory(self.k, self.random), self.k, self.random)
+            rows = self.objective.inliers(self.sampler.at_hand(rows), self.k, self.random)
         return starting_centers(rows, init, self.k, self.random, n_trials)
 
     def assignment(self, rows: Rows) -> Assignment:
@@ -126,12 +128,11 @@ class Run:
         self, stop: StopRule, budget: Budget, pool: MemoryAssignment, centers: Floats
     ) -> Floats:
         rows = pool.rows
-        n_present = rows.shape[0] if rows.weights is None else np.count_nonzero(rows.weights)
-        if n_present <= self.k:
+        if rows.n_present() <= self.k:
             return centers
         work = budget.swap_work(rows.shape, self.k)
         if work > _FEWEST_SWAPS * (self.k + 10) * trial_work(rows.shape, self.k):
-            present = rows.sample(rows.shape[0], self.random)
+            present = rows.present()
             return swap_search(present, centers, work, budget.patience * (self.k + 2), self.random)
         persistent = self.options.effort == "thorough"
         return breathe(pool, centers, stop.tolerance, budget.breaths, persistent, self.random)

@@ -13,8 +13,9 @@ from .._rows.in_memory import open_in_memory
 from .fitting import fit
 from .options import Options
 from .parameters import check_parameters
+from .plusplus import plusplus
 from .progress import Progress
-from .seeding import check_enough_rows, plusplus_rows
+from .seeding import check_enough_rows
 
 
 def k_means(
@@ -71,7 +72,7 @@ def kmeans_plusplus(
             f"length of n_samples {rows.shape[0]}."
         )
     with lent_random_state(random_state) as random:
-        chosen = plusplus_rows(rows, n_clusters, random, n_local_trials)
+        chosen = plusplus(rows, n_clusters, random, n_local_trials).rows
     seeds = rows.take(chosen)
     if np.ptp(seeds, axis=0).max() < SMALLEST and n_clusters > 1:
         rows.check_spread()

@@ -12,6 +12,7 @@ from .._rows.memory import MemoryRows
 from .lloyd import StopRule, lloyd
 from .parameters import BOOLEAN, NONE, RULES, either, real, whole
 from .relocation import Caution, relocate
+from .sampling import draw_sample
 from .seeding import check_enough_rows, count_runs, starting_centers
 from .warning import warn
 
@@ -143,7 +144,7 @@ def start(
     check_enough_rows(rows, k)
     n_runs = count_runs(init, options.n_init, _RANDOM_RUNS, owner)
     size = _init_size(options)
-    sample = rows.sample(size, random)
+    sample = draw_sample(rows, size, k, random)
     best, least = None, inf
     for run in range(1, n_runs + 1):
         pool = sample if sample.shape[0] >= k else rows

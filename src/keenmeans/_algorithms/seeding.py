@@ -1,14 +1,14 @@
 """Where the centres start."""
 
-from math import log
 from typing import Any
 
 import numpy as np
 
-from .._rows.base import Indices, Rows
+from .._rows.base import Rows
 from .._rows.checks import FLOAT32, Floats, as_dense, is_sparse
-from .._rows.memory import MemoryRows
 from .parameters import is_array_like
+from .plusplus import plusplus, random_rows
+from .sampling import Sampler
 from .warning import warn
 
 
@@ -32,13 +32,6 @@ def count_runs(init: Any, n_init: int | str, random_runs: int, owner: str) -> in
     return n_init
 
 
-def plusplus_rows(
-    rows: MemoryRows, n_clusters: int, random: np.random.RandomState, n_trials: int | None = None
-) -> Indices:
-    """Greedy k-means++ (Arthur and Vassilvitskii 2007)."""
-    return rows.seed_rows(n_clusters, n_trials or 2 + int(log(n_clusters)), random)
-
-
 def starting_centers(
     rows: Rows,
     init: Any,
@@ -52,20 +45,13 @@ def starting_centers(
             X = rows.source if rows.source.dtype.kind == "f" else rows.source.astype(rows.dtype)
             init = init(X, n_clusters, random_state=random)
         return rows.as_centers(_checked(init, n_clusters, rows))
-    pool = rows.in_memory(n_clusters, random)
+    pool = Sampler(n_clusters, random).at_hand(rows)
     if init == "random":
-        chosen = _random_rows(pool, n_clusters, random)
+        chosen = random_rows(pool, n_clusters, random)
     else:
-        chosen = plusplus_rows(pool, n_clusters, random, n_trials)
+        chosen = plusplus(pool, n_clusters, random, n_trials).rows
     points = pool.take(chosen)
     return rows.as_centers(points) if rows.spherical else points
-
-
-def _random_rows(rows: MemoryRows, count: int, random: np.random.RandomState) -> Indices:
-    weights = rows.all_weights()
-    size = min(count, int(np.count_nonzero(weights)))
-    chosen = random.choice(len(weights), size, replace=False, p=weights / weights.sum())
-    return np.resize(chosen, count).astype(np.intp)
 
 
 def _checked(given: Any, n_clusters: int, rows: Rows) -> Any:

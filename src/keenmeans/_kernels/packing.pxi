@@ -157,7 +157,7 @@ cdef class PackedRows(Buffers):
     def encoding(self):
         return self.frame.encoding
 
-    cdef double packing_cycles(self) noexcept:
+    cdef double packing_cycles(self) noexcept nogil:
         """Per panel, in the next pass."""
         return 0 if self.filled else 100 + 8.0 * self.frame.n_columns
 
@@ -187,7 +187,7 @@ cdef class PackedRows(Buffers):
             wild &= wild - 1
         return panel
 
-    cdef void finish_pass(self) noexcept:
+    cdef void finish_pass(self) noexcept nogil:
         self.filled = self.panels != NULL
 
 
@@ -225,7 +225,7 @@ cdef class PackedCenters(Job):
     cdef inline Record* record(self, Py_ssize_t index) noexcept nogil:
         return <Record*>(self.records + index * self.record_size)
 
-    cdef int load(self, const double* centers) except -1:
+    cdef int load(self, const double* centers) except -1 nogil:
         cdef Py_ssize_t j, d = self.framing.frame.n_columns
         cdef float worst = 0
         cdef Record* record

@@ -194,7 +194,7 @@ cdef class Centers(Job):
             self.points.norms = <Norm*>self.reserve(values.shape[0] * sizeof(Norm))
             self.measure()
 
-    cdef int measure(self) except -1:
+    cdef int measure(self) except -1 nogil:
         """Take note of the current values."""
         if self.points.norms:
             self.dispatch(self.points.count, 1.0 * self.points.count * self.n_columns)

@@ -27,7 +27,8 @@ cdef class Seeder(Job):
     cdef Table* table
     cdef Centers candidates
     cdef double[:, ::1] coordinates
-    cdef Py_ssize_t n_chunks, n_trials, winner
+    cdef Py_ssize_t n_chunks, n_trials, winner, n_seeds, last_seed
+    cdef Py_ssize_t* drawn
     cdef Phase phase
     cdef bint first_step
     cdef Trial* trials
@@ -43,53 +44,77 @@ cdef class Seeder(Job):
         self.candidates = Centers(data, self.coordinates)
         self.trials = <Trial*>self.reserve((self.n_chunks + 1) * n_trials * sizeof(Trial))
         self.contends = <bint*>self.reserve(n_trials * sizeof(bint))
+        self.drawn = <Py_ssize_t*>self.reserve(n_trials * sizeof(Py_ssize_t))
         self.nearest = <double*>self.reserve(8 * (data.table.n_rows + 2 * self.n_chunks))
         self.masses = self.nearest + data.table.n_rows
         self.cumulative = self.masses + self.n_chunks
 
-    def seed(self, const double[::1] uniforms):
-        """Return 1 + (len(uniforms) - 1) / n_trials row numbers, drawn with these numbers."""
-        cdef Py_ssize_t step, trial, n_seeds = 1 + (uniforms.shape[0] - 1) // self.n_trials
-        cdef Py_ssize_t* drawn = <Py_ssize_t*>self.reserve(self.n_trials * sizeof(Py_ssize_t))
-        result = np.zeros(n_seeds, np.intp)
-        cdef Py_ssize_t[::1] seeds = result
-        cdef double row_cycles = self.table.n_rows * self.data.row_cycles
+    def begin(self, double uniform):
+        """Draw the first seed, by weight, and return its row."""
         self.weigh_rows_alone()
-        seeds[0] = self.draw(uniforms[0])
-        read_row(self.table, seeds[0], &self.coordinates[0, 0])
+        cdef Py_ssize_t row = self.draw(uniform)
+        read_row(self.table, row, &self.coordinates[0, 0])
         self.candidates.measure()
-        self.first_step, self.winner = True, 0
-        self.enter(ADOPT, row_cycles)
-        self.first_step = False
-        for step in range(1, n_seeds):
-            if not self.accumulate() > 0:  # every row is a seed already, or the data are bad
-                seeds[step:] = seeds[step - 1]
-                break
-            for trial in range(self.n_trials):
-                drawn[trial] = self.draw(uniforms[1 + (step - 1) * self.n_trials + trial])
-                read_row(self.table, drawn[trial], &self.coordinates[trial, 0])
-            self.candidates.measure()
-            self.survey_all()
-            if self.choose() > 1:
-                self.enter(WEIGH, 2 * row_cycles / step + 20 * self.n_chunks)
-                self.choose()
-            seeds[step] = drawn[self.winner]
-            self.enter(ADOPT, 2 * row_cycles / step + 20 * self.n_chunks)
-        return result
+        self.first_step, self.winner, self.last_seed = True, 0, row
+        self.enter(ADOPT, self.table.n_rows * self.data.row_cycles)
+        self.first_step, self.n_seeds = False, 1
+        return row
 
-    cdef int enter(self, Phase phase, double cycles) except -1:
+    def begin_around(self, const double[::1] distances):
+        """Take these as the rows' distances to the seeds so far."""
+        memcpy(self.nearest, &distances[0], 8 * self.table.n_rows)
+        self.weigh_chunks()
+        self.n_seeds = 1
+
+    def extend(self, const double[::1] uniforms):
+        """Add a seed for each `n_trials` of these numbers. Return their rows, and the cost before
+        each and after the last. Once no cost is left, the last seed is repeated.
+        """
+        cdef Py_ssize_t step, count = uniforms.shape[0] // self.n_trials
+        rows, costs = empty(count, np.intp), empty(count + 1)
+        cdef Py_ssize_t[::1] rows_view = rows
+        cdef double[::1] costs_view = costs
+        with nogil:
+            for step in range(count):
+                costs_view[step] = self.accumulate()
+                if costs_view[step] > 0:  # false for bad data too
+                    self.add_seed(&uniforms[step * self.n_trials])
+                rows_view[step] = self.last_seed
+            costs_view[count] = self.accumulate()
+        return rows, costs
+
+    cdef int add_seed(self, const double* uniforms) except -1 nogil:
+        cdef Py_ssize_t trial
+        cdef double cycles = 2 * self.table.n_rows * self.data.row_cycles / self.n_seeds
+        for trial in range(self.n_trials):
+            self.drawn[trial] = self.draw(uniforms[trial])
+            read_row(self.table, self.drawn[trial], &self.coordinates[trial, 0])
+        self.candidates.measure()
+        self.survey_all()
+        if self.choose() > 1:
+            self.enter(WEIGH, cycles + 20 * self.n_chunks)
+            self.choose()
+        self.last_seed = self.drawn[self.winner]
+        self.n_seeds += 1
+        return self.enter(ADOPT, cycles + 20 * self.n_chunks)
+
+    cdef int enter(self, Phase phase, double cycles) except -1 nogil:
         self.phase = phase
         return self.dispatch(self.n_chunks, cycles)
 
     cdef void weigh_rows_alone(self) noexcept:
-        cdef Py_ssize_t row, chunk
+        cdef Py_ssize_t row
         for row in range(self.table.n_rows):
             self.nearest[row] = 1
+        self.weigh_chunks()
+
+    cdef void weigh_chunks(self) noexcept:
+        cdef Py_ssize_t chunk
         for chunk in range(self.n_chunks):
             self.masses[chunk] = chunk_sum(self.table, self.nearest, chunk)
         self.accumulate()
 
-    cdef double accumulate(self) noexcept:
+    cdef double accumulate(self) noexcept nogil:
         cdef double total = 0
         cdef Py_ssize_t chunk
         for chunk in range(self.n_chunks):
@@ -97,7 +122,7 @@ cdef class Seeder(Job):
             self.cumulative[chunk] = total
         return total
 
-    cdef Py_ssize_t draw(self, double uniform) noexcept:
+    cdef Py_ssize_t draw(self, double uniform) noexcept nogil:
         """The first row whose cumulative mass passes this share; never one without mass."""
         cdef double target = uniform * self.cumulative[self.n_chunks - 1], mass
         cdef Py_ssize_t chunk = first_above(self.cumulative, self.n_chunks, target)
@@ -112,7 +137,7 @@ cdef class Seeder(Job):
                     break
         return drawn
 
-    cdef Py_ssize_t choose(self) noexcept:
+    cdef Py_ssize_t choose(self) noexcept nogil:
         """Set the winner so far and who could still beat it; return how many contend."""
         cdef Py_ssize_t trial, chunk, count = 0
         cdef Trial* overall = self.trials + self.n_chunks * self.n_trials
@@ -175,7 +200,7 @@ cdef class Seeder(Job):
             self.masses[chunk] = chunk_sum(self.table, self.nearest, chunk)
         return gain
 
-    cdef int survey_all(self) except -1:
+    cdef int survey_all(self) except -1 nogil:
         return self.enter(SURVEY, 20 * self.n_chunks)
 
     cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
@@ -207,7 +232,7 @@ cdef class DenseSeeder(Seeder):
                 heaviest = max(heaviest, self.table.weights[row])
         self.weight_unit = unit_for(heaviest)
 
-    cdef int survey_all(self) except -1:
+    cdef int survey_all(self) except -1 nogil:
         cdef double cycles = (self.n_trials + 4) * screen_cycles(&self.rows.frame)
         self.packed.load(self.candidates.points.values)
         self.enter(SURVEY, self.rows.n_panels * (cycles + self.rows.packing_cycles()))
@@ -273,9 +298,12 @@ cdef class SparseSeeder(Seeder):
         Seeder.__init__(self, data, n_trials)
         self.screen = SparseScreen(data, n_trials)
 
-    cdef int survey_all(self) except -1:
-        self.screen.load(self.candidates.points)
-        return self.enter(SURVEY, self.table.n_rows * self.screen.row_cycles())
+    cdef int survey_all(self) except -1 nogil:
+        cdef double cycles
+        with gil:
+            self.screen.load(self.candidates.points)
+            cycles = self.screen.row_cycles()
+        return self.enter(SURVEY, self.table.n_rows * cycles)
 
     cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
         cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, trial

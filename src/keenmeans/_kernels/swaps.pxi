@@ -22,14 +22,6 @@ cdef struct Chain:
     char padding[64]
 
 
-cdef inline double next_uniform(uint64_t* state) noexcept nogil:
-    """SplitMix64 (Steele, Lea and Flood 2014)."""
-    state[0] += 0x9e3779b97f4a7c15ULL
-    cdef uint64_t z = (state[0] ^ (state[0] >> 30)) * 0xbf58476d1ce4e5b9ULL
-    z = (z ^ (z >> 27)) * 0x94d049bb133111ebULL
-    return ((z ^ (z >> 31)) >> 11) * 2.0 ** -53
-
-
 @cython.final
 cdef class SwapSearch(Job):
     """Needs positive weights, and labels that leave no cluster empty."""

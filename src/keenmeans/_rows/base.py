@@ -40,6 +40,22 @@ class Labelling(NamedTuple):
     n_filled: int  # distinct labels
 
 
+class Census(NamedTuple):
+    """How rows lie around rough centres. A row's cost is its weighted squared distance."""
+
+    counts: Floats  # of rows, by the octave of their cost
+    costs: Floats  # summed, by the same octaves
+    weights: Floats  # by centre
+
+
+class Chances(NamedTuple):
+    """A row is drawn with the chance cost * per_cost + weight * per_weight[its rough centre]."""
+
+    per_cost: float
+    per_weight: Floats
+    seed: int
+
+
 class Rows(ABC):
     source: Any  # what a callable `init` is shown
     shape: tuple[int, int]
@@ -64,12 +80,8 @@ class Rows(ABC):
         """The mean of the columns' weighted variances."""
 
     @abstractmethod
-    def sample(self, size: int, random: np.random.RandomState) -> Any:
-        """Up to `size` weighted rows whose SSE estimates the whole's, for any centres."""
-
-    @abstractmethod
-    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> Any:
-        """All rows if they are at hand, else a sample large enough to seed on."""
+    def n_present(self) -> int:
+        """How many rows have weight."""
 
     def check_spread(self) -> None:
         """Raise if the rows differ, but by so little that squared distances underflow."""

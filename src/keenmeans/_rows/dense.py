@@ -49,7 +49,7 @@ class DenseRows(MemoryRows):
     def labeller(self, centers: Floats) -> kernels.Labeller:
         return self.screens.for_one_pass(centers)
 
-    def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
+    def seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         return self.screens.seeder(n_trials, n_clusters)
 
     def suits_float32(self, points: NDArray[Any]) -> bool:

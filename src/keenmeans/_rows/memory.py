@@ -10,11 +10,8 @@ from numpy.typing import NDArray
 
 from .._kernels import kernels
 from .base import Indices, Labels, Rows, Totals
-from .checks import SMALLEST, Floats, Matrix, check_values
+from .checks import Floats, Matrix, check_values
 from .screens import Tracker
-
-_MEAN_SAMPLE = 512  # rows that estimate the mean a sample is drawn around
-_MOST_DRAWS = 16  # that one far row takes; its weight in the sample is then right to a tenth
 
 
 class MemoryRows(Rows):
@@ -52,7 +49,7 @@ class MemoryRows(Rows):
         """A new labeller for one pass."""
 
     @abstractmethod
-    def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder: ...
+    def seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder: ...
 
     @abstractmethod
     def _euclidean(self, centers: Floats) -> NDArray[Any]:
@@ -96,11 +93,14 @@ class MemoryRows(Rows):
         """Some rows as dense float64, of unit length if spherical."""
         return self.data.take(rows)
 
-    def subset(self, rows: Indices | None, weights: Floats | None) -> Self:
-        """Some rows, or all of them without a copy, under other weights."""
+    def subset(self, rows: Indices | None, weights: Floats | None, alone: bool = False) -> Self:
+        """Some rows, or all of them without a copy, under other weights.
+
+        A part that is `alone` is worked on by one thread.
+        """
         values = self.source if rows is None else self._gather(rows)
-        matrix = Matrix(values, self.dtype)
-        part = type(self)(matrix, weights, self.spherical, self.n_threads, self._check_values)
+        matrix, n_threads = Matrix(values, self.dtype), 1 if alone else self.n_threads
+        part = type(self)(matrix, weights, self.spherical, n_threads, self._check_values)
         part.origin = self.origin
         return part
 
@@ -158,45 +158,12 @@ class MemoryRows(Rows):
     def variance(self) -> float:
         return self.total(self.distances_to(self.mean())) / self.total_weight() / self.shape[1]
 
-    def seed_rows(self, n_clusters: int, n_trials: int, random: np.random.RandomState) -> Indices:
-        """Greedy k-means++, drawing the same numbers from `random` as scikit-learn."""
-        uniforms = random.random_sample(1 + (n_clusters - 1) * n_trials)
-        rows = self._seeder(n_trials, n_clusters).seed(uniforms)
-        self.check()
-        return rows
+    def n_present(self) -> int:
+        return self.shape[0] if self.weights is None else int(np.count_nonzero(self.weights))
 
-    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> Self:
-        return self
-
-    def sample(self, size: int, random: np.random.RandomState) -> Self:
-        """Half the draws go by weight and half by squared distance from the mean, which keeps
-        rare far clusters (a lightweight coreset: Bachem, Lucic and Krause 2018).
-        """
-        present = None if self.weights is None else np.flatnonzero(self.weights)
-        n_present = self.shape[0] if present is None else len(present)
-        if n_present <= size:
-            return self if present is None else self.subset(present, self.all_weights()[present])
-        few = np.arange(0, n_present, max(1, n_present // _MEAN_SAMPLE))
-        mean = self.subset(few if present is None else present[few], None).mean()
-        distances = self.distances_to(mean)
-        spread = self._cap(distances, _MOST_DRAWS * 2 / size)
-        per_distance = 1 / spread if spread > 1e-290 else 0.0
-        rows, weights = kernels.draw_rows(
-            self.data, distances, per_distance, 1 / self.total_weight(), random.random_sample(size)
-        )
-        self.release()
-        return self.subset(rows, weights)
-
-    def _cap(self, distances: Floats, share: float) -> float:
-        """Lower each, weighted, to about this share of their total, which is returned. Otherwise
-        a few giants would take every draw from the lesser outliers.
-        """
-        total, largest = self.total(distances), float(self.weighted(distances).max())
-        for _ in range(8):
-            if largest <= 2 * share * total or total < SMALLEST:
-                break
-            largest = share * total
-            with np.errstate(divide="ignore", over="ignore"):
-                caps = largest if self.weights is None else largest / self.weights
-            total = self.total(np.minimum(distances, caps, out=distances))
-        return total
+    def present(self) -> Self:
+        """The rows that have weight."""
+        if self.n_present() == self.shape[0]:
+            return self
+        rows = np.flatnonzero(self.all_weights())
+        return self.subset(rows, self.all_weights()[rows])

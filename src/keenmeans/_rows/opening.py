@@ -1,4 +1,4 @@
-"""The right kind of rows for what the user passed, and of assignment for those rows."""
+"""The right kind of rows for what the user passed, and of assignment and survey for those rows."""
 
 from typing import Any
 
@@ -7,8 +7,10 @@ from .base import Assignment, Rows
 from .checks import is_dask
 from .in_memory import open_in_memory
 from .memory import MemoryRows
+from .survey import MemorySurvey, Survey
 lazy from .dask.assignment import DaskAssignment
 lazy from .dask.rows import DaskRows
+lazy from .dask.survey import DaskSurvey
 
 
 def open_rows(
@@ -23,3 +25,10 @@ def assignment_of(rows: Rows, trim: float = 0.0) -> Assignment:
         return MemoryAssignment(rows, trim)
     assert isinstance(rows, DaskRows)
     return DaskAssignment(rows, trim)
+
+
+def survey_of(rows: Rows) -> Survey:
+    if isinstance(rows, MemoryRows):
+        return MemorySurvey(rows)
+    assert isinstance(rows, DaskRows)
+    return DaskSurvey(rows)

@@ -32,7 +32,7 @@ class SparseRows(MemoryRows):
             return kernels.Labeller(self.data, len(centers))
         return kernels.SparseLabeller(self.data, len(centers))
 
-    def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
+    def seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         return kernels.SparseSeeder(self.data, n_trials)
 
     def _euclidean(self, centers: Floats) -> NDArray[Any]:

@@ -11,8 +11,8 @@ from ..assignment import Marks, MemoryAssignment, assigned
 from ..base import Assignment, Labelling, Outliers, Totals
 from ..checks import Floats
 from ..memory import MemoryRows
+from .moments import stack
 from .rows import DaskRows
-from .survey import stack
 from .trimming import Cut, find_cut
 
 

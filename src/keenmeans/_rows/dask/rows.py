@@ -12,23 +12,14 @@ from ..base import Labels, Rows
 from ..checks import (
     FLOAT32,
     Floats,
-    Matrix,
-    as_matrix,
     check_heaviest,
     check_spread,
     is_dask,
     is_sparse,
 )
-from ..in_memory import rows_of
 from ..memory import MemoryRows
 from .graphs import Chunks
-from .survey import Survey
-
-# The sample that seeds are drawn from. It costs little beside a pass, so it is generous, and only
-# wide rows shrink it: to 256 MB of float64, or to the fewest rows that give the seeding a choice.
-_POOL_ROWS = 1 << 16
-_POOL_ROWS_PER_CLUSTER = (8, 256)
-_POOL_CELLS = 1 << 25
+from .moments import Moments
 
 
 class DaskRows(Rows):
@@ -39,25 +30,25 @@ class DaskRows(Rows):
         self.source, self.dtype = self.chunks.array, self.chunks.dtype
         self.shape = self.source.shape
         self.spherical, self.n_threads = spherical, thread_count(n_threads)
-        self._weighted = spherical or sample_weight is not None  # zero rows lose their weight
+        self.weighted = spherical or sample_weight is not None  # zero rows lose their weight
         if is_dask(sample_weight):  # other weights are checked already
             check_heaviest(self._heaviest(sample_weight))
 
     def _heaviest(self, sample_weight: Any) -> float:
-        # Zero rows hide their weights from the survey, so ask the weights before refusing them.
-        return self._survey.heaviest or float(sample_weight.max().compute())
+        # Zero rows hide their weights from the moments, so ask the weights before refusing them.
+        return self.moments.heaviest or float(sample_weight.max().compute())
 
     @cached_property
-    def _survey(self) -> Survey:
-        return Survey(self.chunks)
+    def moments(self) -> Moments:
+        return Moments(self.chunks)
 
     @cached_property
     def origin(self) -> Floats | None:  # type: ignore[override]
         if self.dtype == FLOAT32 or self.spherical:
             return None
-        # Unless the survey is paid for already, one chunk usually shows that there is none.
-        if self._weighted or "_survey" in vars(self) or self.chunks.first(_has_origin):
-            return self._survey.origin()
+        # Unless the moments are paid for already, one chunk usually shows that there is none.
+        if self.weighted or "moments" in vars(self) or self.chunks.first(_has_origin):
+            return self.moments.origin()
         return None
 
     # These copy the centres, which the caller may change before computing the result.
@@ -68,24 +59,16 @@ class DaskRows(Rows):
         return self.chunks.map(partial(_transform, centers.copy()), self.dtype, len(centers))
 
     def total_weight(self) -> float:
-        return self._survey.weight if self._weighted else float(self.shape[0])
+        return self.moments.weight if self.weighted else float(self.shape[0])
 
     def variance(self) -> float:
-        return self._survey.spread / self._survey.weight / self.shape[1]
+        return self.moments.spread / self.moments.weight / self.shape[1]
 
     def check_spread(self) -> None:
         check_spread(self.chunks.reduce(_extremes, _extremes_of))
 
-    def sample(self, size: int, random: np.random.RandomState) -> MemoryRows:
-        values, weights = self._survey.draw(size, random)
-        matrix = Matrix(as_matrix(values).values, self.dtype)
-        whole = len(weights) == self.shape[0] and not self._weighted
-        return rows_of(matrix, None if whole else weights, self.spherical, self.n_threads)
-
-    def in_memory(self, n_clusters: int, random: np.random.RandomState) -> MemoryRows:
-        fewest, wanted = (n_clusters * rows for rows in _POOL_ROWS_PER_CLUSTER)
-        size = min(max(_POOL_ROWS, wanted), _POOL_CELLS // self.shape[1])
-        return self.sample(max(size, fewest), random)
+    def n_present(self) -> int:
+        return self.moments.n_present if self.weighted else self.shape[0]
 
 
 def _has_origin(rows: MemoryRows, first_row: int) -> bool:

@@ -1,0 +1,100 @@
+"""A weighted sample whose SSE estimates the whole's, for any centres, and keeps rare clusters.
+
+Rough centres are seeded on a glance at the rows. A row is then drawn the more surely, the farther
+it lies from them and the lighter its rough cluster is (sensitivity sampling: Bachem, Lucic and
+Krause 2017, arXiv 1703.06476).
+"""
+
+import numpy as np
+
+from .._rows.base import Census, Chances, Rows
+from .._rows.checks import Floats
+from .._rows.memory import MemoryRows
+from .._rows.opening import survey_of
+from .plusplus import plusplus
+
+# Of the draws. On uneven data the SSE hardly changed between a fifth and a half for each.
+_BY_COST, _BY_CLUSTER, _BY_WEIGHT = 0.45, 0.15, 0.4
+_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER = 768, 4  # fewer misjudge how the cost falls with K
+# The rough centres are the fewest seeds that cost at most this many times what all K do. In many
+# columns that is a handful, and the pass is cheap.
+COARSENESS = 3.0
+# If the rows cost this many times what the glance foretold, it missed a large far group, which
+# would take the draws of lesser ones. Each further round deals with one such scale.
+_SURPRISE, _MOST_ROUNDS = 3.0, 4
+_LEAST_COST = 1e-300  # keeps the inverse finite
+# The sample of a Dask array that seeds are drawn from. It costs little beside a pass, so it is
+# generous, and only wide rows shrink it: to 256 MB of float64, or to the fewest rows that give the
+# seeding a choice.
+_POOL_ROWS, _POOL_ROWS_PER_CLUSTER, _POOL_CELLS = 1 << 16, (8, 256), 1 << 25
+
+
+class Sampler:
+    """Keeps its rough centres, so a sample of its own sample needs no new ones."""
+
+    def __init__(self, n_clusters: int, random: np.random.RandomState) -> None:
+        self._k, self._random = n_clusters, random
+        self._rough: Floats | None = None
+
+    def draw(self, rows: Rows, size: int) -> MemoryRows:
+        """About `size` rows at most, each with weight."""
+        survey = survey_of(rows)
+        if rows.n_present() <= size:
+            return survey.present()
+        if self._rough is not None:
+            return survey.draw(chances_for(survey.census(self._rough), size, self._random))
+        few = max(_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER * self._k)
+        glance = survey.glance(few, self._random)
+        for rounds_left in reversed(range(_MOST_ROUNDS)):
+            self._rough, foretold = self._rough_centers(glance)
+            census = survey.census(self._rough)
+            if not rounds_left or contested_cost(census, size) <= _SURPRISE * foretold:
+                break
+            glance = survey.draw(chances_for(census, few, self._random))
+        return survey.draw(chances_for(census, size, self._random))
+
+    def at_hand(self, rows: Rows) -> MemoryRows:
+        """All rows if they are in memory, else a sample large enough to seed on."""
+        if isinstance(rows, MemoryRows):
+            return rows
+        fewest, wanted = (self._k * count for count in _POOL_ROWS_PER_CLUSTER)
+        size = min(max(_POOL_ROWS, wanted), _POOL_CELLS // rows.shape[1])
+        return self.draw(rows, max(size, fewest))
+
+    def _rough_centers(self, glance: MemoryRows) -> tuple[Floats, float]:
+        chosen, costs = plusplus(glance, self._k, self._random, 1)
+        last = int(np.argmax(costs <= COARSENESS * costs[-1]))
+        return glance.take(chosen[: last + 1]), costs[last]
+
+
+def draw_sample(
+    rows: Rows, size: int, n_clusters: int, random: np.random.RandomState
+) -> MemoryRows:
+    return Sampler(n_clusters, random).draw(rows, size)
+
+
+def contested_cost(census: Census, size: int) -> float:
+    """The total cost, with that of the rows that are sure of a place capped at a place's worth."""
+    return _BY_COST * size * _cost_of_a_place(census, _BY_COST * size)
+
+
+def _cost_of_a_place(census: Census, places: float) -> float:
+    """The t at which min(1, cost / t) sums to `places`, or a little less.
+
+    Each octave gives an upper bound: the rows above it are taken for certain, and the rest share
+    the other places. So a few giants cannot take the places of lesser outliers.
+    """
+    used = np.flatnonzero(census.counts)
+    counts, costs = np.cumsum(census.counts[used]), np.cumsum(census.costs[used])
+    left = places - (counts[-1] - counts)
+    with np.errstate(over="ignore"):
+        return float((costs[left > 0] / left[left > 0]).min())
+
+
+def chances_for(census: Census, size: int, random: np.random.RandomState) -> Chances:
+    weights = census.weights
+    with np.errstate(divide="ignore", over="ignore"):
+        by_cluster = _BY_CLUSTER * size / np.count_nonzero(weights) / weights
+    per_weight = np.minimum(by_cluster + _BY_WEIGHT * size / weights.sum(), 1 / _LEAST_COST)
+    per_cost = 1 / max(_cost_of_a_place(census, _BY_COST * size), _LEAST_COST)
+    return Chances(per_cost, per_weight, int(random.random_sample() * 2**53))
