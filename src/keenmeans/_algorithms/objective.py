@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._rows.assignment import Marks, MemoryAssignment, assigned
+from .._rows.balanced import BalancedAssignment, Sizes
 from .._rows.base import Assignment, Rows
 from .._rows.checks import Floats
 from .._rows.memory import MemoryRows
@@ -20,15 +21,21 @@ type Search = Callable[[MemoryAssignment, Floats], Floats]
 
 
 class Objective(NamedTuple):
-    """The SSE, less the farthest share `trim` of the weight (Cuesta-Albertos et al. 1997)."""
+    """The SSE, less the farthest share `trim` of the weight (Cuesta-Albertos et al. 1997), or
+    with the clusters' `sizes` limited (Bradley, Bennett and Demiriz 2000). Never both.
+    """
 
     trim: float = 0.0
+    sizes: Sizes | None = None
 
     @property
     def is_plain_sse(self) -> bool:
-        return not self.trim
+        return not self.trim and self.sizes is None
 
     def assignment(self, rows: Rows) -> Assignment:
+        if self.sizes is not None:
+            assert isinstance(rows, MemoryRows)
+            return BalancedAssignment(rows, self.sizes)
         return assignment_of(rows, self.trim)
 
     def inliers(self, rows: MemoryRows, k: int, random: np.random.RandomState) -> MemoryRows:

@@ -1,0 +1,314 @@
+# The cheapest ways out of each cluster, in memory that grows with the rows and not with n K.
+#
+# A row's gap to another cluster is what moving there would add to the weighted SSE. A route from
+# one cluster to another lists the `depth` members with the least gaps, and has a floor under the
+# gaps of the others. A cluster has `n_routes` routes, and a ceiling: the price up to which none of
+# its members would rather be in a cluster that no route leads to. Prices only rise while labels
+# are balanced, so a ceiling stays true. Whatever runs out is measured again.
+
+# A row stays put unless it gains this share of its cost and price, which is rounding. Repeated rows
+# that are spread over several clusters would otherwise all flock to one.
+cdef double ROUNDING = 2.0 ** -50
+
+
+cdef struct Exit:
+    double gap
+    Py_ssize_t index  # of a row; of a cluster, while routes are chosen
+
+
+cdef struct Shortlist:
+    double head  # no gap is less, listed or not
+    double floor  # no unlisted gap is less
+    int32_t count
+    int32_t target
+
+
+cdef inline void shortlist(Shortlist* kept, Exit* exits, Py_ssize_t depth, Exit new) noexcept nogil:
+    """Keep the least gaps, in order. Of equal ones, the earliest."""
+    cdef Py_ssize_t at = kept.count
+    if at < depth:
+        kept.count += 1
+    elif new.gap < exits[at - 1].gap:
+        at -= 1
+        kept.floor = exits[at].gap
+    else:
+        kept.floor = min(kept.floor, new.gap)
+        return
+    while at and exits[at - 1].gap > new.gap:
+        exits[at] = exits[at - 1]
+        at -= 1
+    exits[at] = new
+    kept.head = exits[0].gap
+
+
+cdef struct Cluster:
+    Py_ssize_t size
+    Py_ssize_t first  # its members form a ring
+    Py_ssize_t unvisited  # in this pass
+    double ceiling
+
+
+cdef struct Link:
+    Py_ssize_t next
+    Py_ssize_t previous
+
+
+cdef class Routes(Costs):
+    cdef Py_ssize_t n_routes, depth, round_rows
+    cdef Cluster* clusters
+    cdef Link* links
+    cdef Shortlist* routes
+    cdef Exit* exits
+    cdef Exit* ranking
+    cdef double* least_gaps
+    cdef double* price
+    cdef double* own  # each row's distance to its centre
+    cdef int32_t* row_labels
+    cdef uint8_t* moved  # by the last pass
+    cdef bint relabelling
+    cdef double unheard  # cycles since the last look for Ctrl-C
+    cdef readonly object labels, distances
+    cdef readonly int64_t n_distances, n_widenings  # the work done
+
+    cdef int set_up_routes(self, Py_ssize_t n_routes, Py_ssize_t depth) except -1:
+        cdef Py_ssize_t n = self.table.n_rows, k = self.k, route
+        self.n_routes, self.depth = n_routes, depth
+        self.labels, self.distances = np.resize(np.arange(k, dtype="i4"), n), empty(n)
+        cdef int32_t[::1] labels = self.labels
+        cdef double[::1] distances = self.distances
+        self.row_labels, self.own = &labels[0], &distances[0]
+        self.clusters = <Cluster*>self.reserve(k * sizeof(Cluster))
+        self.links = <Link*>self.reserve(n * sizeof(Link))
+        self.moved = <uint8_t*>self.reserve(n)
+        self.routes = <Shortlist*>self.reserve(k * n_routes * sizeof(Shortlist))
+        self.exits = <Exit*>self.reserve(k * n_routes * depth * sizeof(Exit))
+        self.ranking = <Exit*>self.reserve(n_routes * sizeof(Exit))
+        self.least_gaps = <double*>self.reserve(8 * k)
+        self.price = <double*>self.reserve_zeros(8 * (k + 1))
+        for route in range(k * n_routes):
+            self.routes[route].target = (route // n_routes + 1 + route % n_routes) % k
+        return 0
+
+    @cython.final
+    cdef inline int spend(self, double cycles) except -1 nogil:
+        self.unheard += cycles
+        if self.unheard > SLICE_CYCLES:
+            self.unheard = 0
+            with gil:
+                PyErr_CheckSignals()
+        return 0
+
+    @cython.final
+    cdef inline int count_distances(self, Py_ssize_t count) except -1 nogil:
+        self.n_distances += count
+        return self.spend(count * self.data.row_cycles)
+
+    @cython.final
+    cdef inline void join(self, Py_ssize_t row) noexcept nogil:
+        cdef Cluster* cluster = &self.clusters[self.row_labels[row]]
+        if cluster.size:
+            self.links[row] = Link(cluster.first, self.links[cluster.first].previous)
+            self.links[self.links[row].previous].next = self.links[cluster.first].previous = row
+        else:
+            cluster.first, self.links[row] = row, Link(row, row)
+        cluster.size += 1
+
+    @cython.final
+    cdef inline void leave(self, Py_ssize_t row) noexcept nogil:
+        cdef Cluster* cluster = &self.clusters[self.row_labels[row]]
+        cdef Link link = self.links[row]
+        self.links[link.previous].next, self.links[link.next].previous = link.next, link.previous
+        if cluster.first == row:
+            cluster.first = link.next
+        cluster.size -= 1
+
+    @cython.final
+    cdef int gather(self, bint only_moved) except -1:
+        """Form the rings afresh, in the order of the rows."""
+        cdef Py_ssize_t j, row
+        with nogil:
+            for j in range(self.k):
+                self.clusters[j].size = 0
+            for row in range(self.table.n_rows):
+                if not only_moved or self.moved[row]:
+                    self.join(row)
+                    self.spend(10)
+        return 0
+
+    @cython.final
+    cdef int relabel(self) except -1:
+        """Put each row where its cost plus the price is least. List the exits of those that stay."""
+        cdef Py_ssize_t j
+        for j in range(self.k):
+            self.clusters[j].ceiling = INFINITY
+        for j in range(self.k * self.n_routes):
+            self.routes[j] = Shortlist(INFINITY, INFINITY, 0, self.routes[j].target)
+        self.gather(False)
+        return self.visit(True)
+
+    @cython.final
+    cdef int list_newcomers(self) except -1:
+        self.gather(True)
+        self.visit(False)
+        return self.gather(False)
+
+    @cython.final
+    cdef int visit(self, bint relabelling) except -1:
+        """Go round all rings, a task for each, in rounds short enough for Ctrl-C."""
+        cdef double row_cycles = self.k * self.data.row_cycles
+        cdef Py_ssize_t j, longest = 0
+        self.relabelling = relabelling
+        self.round_rows = 1 + <Py_ssize_t>(SLICE_CYCLES / row_cycles)
+        for j in range(self.k):
+            self.clusters[j].unvisited = self.clusters[j].size
+            self.n_distances += self.clusters[j].size * self.k
+            longest = max(longest, self.clusters[j].size)
+        while longest > 0:
+            self.dispatch(self.k, self.k * min(longest, self.round_rows) * row_cycles)
+            longest -= self.round_rows
+        return 0
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t j, row, count, _
+        cdef double* distances
+        for j in range(first, last):
+            row, count = self.clusters[j].first, min(self.clusters[j].unvisited, self.round_rows)
+            for _ in range(count):
+                prefetch_row(self.table, self.links[row].next)
+                prefetch(&self.links[self.links[row].next])
+                distances = self.distances_from(row, thread)
+                if not (self.relabelling and self.choose(row, j, distances)):
+                    self.list_exits(row, j, distances)
+                row = self.links[row].next
+            self.clusters[j].first = row
+            self.clusters[j].unvisited -= count
+
+    @cython.final
+    cdef inline bint choose(
+        self, Py_ssize_t row, Py_ssize_t home, const double* distances
+    ) noexcept nogil:
+        """Label a row; true if it moves."""
+        cdef const double* price = self.price
+        cdef double weight = weight_of(self.table, row), cost = weight * distances[home]
+        cdef double least = cost + price[home] - ROUNDING * (cost + fabs(price[home]))
+        cdef Py_ssize_t j, best = home
+        for j in range(self.k):
+            cost = weight * distances[j] + price[j]
+            if cost < least:
+                best, least = j, cost
+        self.row_labels[row], self.moved[row] = best, best != home
+        return best != home
+
+    @cython.final
+    cdef void list_exits(self, Py_ssize_t row, Py_ssize_t home, double* distances) noexcept nogil:
+        """Take note of a new member. Spoils `distances`."""
+        cdef Py_ssize_t j, n_routes = self.n_routes, depth = self.depth
+        cdef Shortlist* routes = self.routes + home * n_routes
+        cdef Exit* exits = self.exits + home * n_routes * depth
+        cdef double weight = weight_of(self.table, row), own = distances[home], gap, ceiling
+        self.own[row] = own
+        for j in range(n_routes):
+            gap = weight * (distances[routes[j].target] - own)
+            if gap < routes[j].floor:
+                shortlist(&routes[j], exits + j * depth, depth, Exit(gap, row))
+        if n_routes == self.k - 1:
+            return
+        distances[home], ceiling = NAN, self.clusters[home].ceiling  # NaN is never less
+        for j in range(n_routes):
+            distances[routes[j].target] = NAN
+        for j in range(self.k):
+            gap = weight * (distances[j] - own) + self.price[j]
+            if gap < ceiling:
+                self.clusters[home].ceiling = ceiling = gap
+
+    @cython.final
+    cdef int move(self, Py_ssize_t row, Py_ssize_t target) except -1 nogil:
+        """The routes of its old cluster drop the row when they are next used."""
+        self.leave(row)
+        self.row_labels[row] = target
+        self.join(row)
+        self.list_exits(row, target, self.distances_from(row, 0))
+        return self.count_distances(self.k)
+
+    @cython.final
+    cdef inline int freshen(self, Py_ssize_t home, Py_ssize_t route) except -1 nogil:
+        """Make the route's first exit that of a present member, and `head` its gap."""
+        cdef Shortlist* kept = &self.routes[route]
+        cdef Exit* exits = self.exits + route * self.depth
+        cdef Py_ssize_t gone = 0
+        while gone < kept.count and self.row_labels[exits[gone].index] != home:
+            gone += 1
+        if gone == kept.count:
+            return self.refill(home, kept, exits)
+        if gone:
+            kept.count -= gone
+            memmove(exits, exits + gone, kept.count * sizeof(Exit))
+            kept.head = exits[0].gap
+        return 0
+
+    @cython.final
+    cdef int refill(self, Py_ssize_t home, Shortlist* kept, Exit* exits) except -1 nogil:
+        cdef Py_ssize_t row = self.clusters[home].first, ahead = row, _
+        cdef double known = kept.floor, gap
+        kept[0] = Shortlist(INFINITY, INFINITY, 0, kept.target)
+        for _ in range(min(self.clusters[home].size, <Py_ssize_t>ROW_LOOKAHEAD)):
+            ahead = self.links[ahead].next
+        for _ in range(self.clusters[home].size):
+            prefetch_row(self.table, ahead)
+            prefetch(&self.own[ahead])
+            gap = distance(self.table, row, &self.centers, kept.target) - self.own[row]
+            gap *= weight_of(self.table, row)
+            self.count_distances(1)
+            if gap < kept.floor:
+                shortlist(kept, exits, self.depth, Exit(gap, row))
+                if kept.count == self.depth and exits[self.depth - 1].gap <= known:
+                    # Ties fill the list. The next refill goes on from here.
+                    kept.floor, self.clusters[home].first = known, row
+                    break
+            row, ahead = self.links[row].next, self.links[ahead].next
+        return 0
+
+    @cython.final
+    cdef int widen(self, Py_ssize_t home, const Py_ssize_t* surplus) except -1 nogil:
+        """Find `least_gaps` to all clusters, and route to the cheapest; on ties, to the needy."""
+        cdef Py_ssize_t row = self.clusters[home].first, j, rank, needy, _
+        cdef double* least = self.least_gaps
+        cdef double* distances
+        cdef double weight, own
+        cdef Shortlist best = Shortlist(INFINITY, INFINITY, 0, 0)
+        self.n_widenings += 1
+        for j in range(self.k):
+            least[j] = INFINITY
+        for _ in range(self.clusters[home].size):
+            distances = self.distances_from(row, 0)
+            weight, own = weight_of(self.table, row), self.own[row]
+            for j in range(self.k):
+                least[j] = min(least[j], weight * (distances[j] - own))
+            self.count_distances(self.k)
+            row = self.links[row].next
+        for needy in range(1, -1, -1):
+            for j in range(self.k):
+                if j != home and (surplus[j] < 0) == needy:
+                    shortlist(&best, self.ranking, self.n_routes, Exit(least[j] + self.price[j], j))
+        self.clusters[home].ceiling = best.floor
+        for rank in range(self.n_routes):
+            j = self.ranking[rank].index
+            self.routes[home * self.n_routes + rank] = Shortlist(least[j], least[j], 0, j)
+        return 0
+
+    @cython.final
+    cdef Py_ssize_t route_to(self, Py_ssize_t home, Py_ssize_t target, double gap) noexcept nogil:
+        """If there is none, it replaces the dearest. No member's gap to there is below `gap`."""
+        cdef Py_ssize_t route, dearest = home * self.n_routes
+        cdef double cost, most = -INFINITY
+        if self.n_routes == self.k - 1:
+            return dearest + target - home - 1 + (self.k if target < home else 0)
+        for route in range(home * self.n_routes, (home + 1) * self.n_routes):
+            if self.routes[route].target == target:
+                return route
+            cost = self.routes[route].head + self.price[self.routes[route].target]
+            if cost > most:
+                dearest, most = route, cost
+        self.clusters[home].ceiling = min(self.clusters[home].ceiling, most)
+        self.routes[dearest] = Shortlist(gap, gap, 0, target)
+        return dearest
