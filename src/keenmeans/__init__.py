@@ -6,6 +6,7 @@ lazy from . import image as image
 lazy from . import plot as plot
 lazy from ._algorithms.functions import k_means, kmeans_plusplus
 lazy from ._choice import choose_k
+lazy from ._estimators.constrained import KMeansConstrained
 lazy from ._estimators.kmeans import KMeans
 lazy from ._estimators.minibatch import MiniBatchKMeans
 lazy from ._estimators.outliers import KMeansOutlierDetector
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "KMeans",
+    "KMeansConstrained",
     "KMeansOutlierDetector",
     "MiniBatchKMeans",
     "calinski_harabasz_score",
