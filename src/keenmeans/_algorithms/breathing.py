@@ -3,9 +3,10 @@
 import numpy as np
 
 from .._rows.assignment import MemoryAssignment
-from .._rows.checks import FLOAT64, Floats, Matrix
-from .._rows.dense import DenseRows
+from .._rows.checks import Floats
 from .lloyd import StopRule, lloyd
+from .merging import nearest_others
+from .progress import Teller
 
 _LEAST_GAIN = 1e-4  # of the SSE, for a breath to count as a success
 _INHALE_ITERATIONS, _EXHALE_ITERATIONS = 5, 12  # four times as many did no better for their cost
@@ -22,16 +23,18 @@ def breathe(
     iterations: float,
     persistent: bool,
     random: np.random.RandomState,
+    tell: Teller | None = None,
 ) -> Floats:
     """Add centres where the error is largest and remove the least useful, fewer after each
     failure, for about this many Lloyd iterations. If `persistent`, go on at a depth of one.
     """
-    k = len(centers)
-    depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, pool.rows.shape[0] - k)
+    k, allowed = len(centers), iterations
+    depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, max(pool.rows.shape[0] + pool.n_fixed - k, 0))
     best, least = centers, pool.cost_of(centers)
     while depth and iterations > 0 and least > 0:
         centers = _split_worst(pool, centers, depth, random)
-        added = len(centers) - k
+        if not (added := len(centers) - k):
+            break
         centers, inhaled, *_ = lloyd(pool, centers, StopRule(_INHALE_ITERATIONS, tolerance))
         centers = _drop_least_useful(pool, centers, added)
         centers, exhaled, *_ = lloyd(pool, centers, StopRule(_EXHALE_ITERATIONS, tolerance))
@@ -41,6 +44,8 @@ def breathe(
             best, least = centers, inertia
         else:
             depth = max(added * 2 // 3, persistent)
+        if tell and tell(min(1 - iterations / allowed, 1), best, least):
+            break
     return best
 
 
@@ -52,34 +57,41 @@ def _split_worst(
     errors = np.bincount(labels, costs, len(centers))
     worst = np.argsort(-errors, kind="stable")[:count]
     worst = worst[errors[worst] > 0]
-    guides = np.empty(len(worst), np.intp)
-    for i, cluster in enumerate(worst):
-        members = np.flatnonzero(labels == cluster)
-        own = costs[members]
-        cumulative = np.cumsum(own)
-        guides[i] = members[np.searchsorted(cumulative, random.random_sample() * cumulative[-1])]
-        if own.max() > _OUTLIER_SHARE * cumulative[-1]:
-            guides[i] = members[own.argmax()]
-    added = centers[worst] + _SPLIT_OFFSET * (pool.rows.take(guides) - centers[worst])
+    if not len(worst):
+        return centers
+    is_worst = np.zeros(len(centers), bool)
+    is_worst[worst] = True
+    members = np.flatnonzero(is_worst[labels] & (costs > 0))
+    members = members[np.argsort(labels[members], kind="stable")]
+    # Each cluster's shares add up to one, so a draw from each unit is a draw from each cluster.
+    shares = costs[members] / errors[labels[members]]
+    marks = np.arange(len(worst)) + random.random_sample(len(worst))
+    drawn = np.cumsum(shares).searchsorted(marks).clip(max=len(members) - 1)
+    large = np.flatnonzero(shares > _OUTLIER_SHARE)
+    for at in large[np.argsort(shares[large], kind="stable")].tolist():
+        drawn[np.count_nonzero(worst < labels[members[at]])] = at
+    guides = members[drawn]
+    starts = centers[labels[guides]]
+    added = starts + _SPLIT_OFFSET * (pool.rows.take(guides) - starts)
     return np.concatenate([centers, pool.rows.as_centers(added)])
 
 
 def _drop_least_useful(pool: MemoryAssignment, centers: Floats, count: int) -> Floats:
     labels = pool.label(centers, descending=True)
     losses = pool.rows.weighted(pool.runner_up_distances() - pool.distances())
-    utilities = np.bincount(labels, losses, len(centers))
-    points = DenseRows(Matrix(centers, FLOAT64), n_threads=pool.rows.n_threads)
-    kept = np.ones(len(centers), bool)
-    frozen: set[int] = set()
-    for cluster in np.argsort(utilities, kind="stable").tolist():
-        if cluster in frozen:
-            continue
-        kept[cluster] = False
-        count -= 1
-        if not count:
-            break
+    utilities = np.bincount(labels, losses, len(centers))[pool.n_fixed :]
+    ranked = np.argsort(utilities, kind="stable") + pool.n_fixed
+    others = nearest_others(centers, pool.rows.n_threads)[0].tolist()
+    dropped: set[int] = set()
+    needed: set[int] = set()
+    for cluster in ranked.tolist():
         # Two close centres each look spare, but only while the other stays.
-        apart = points.distances_to(centers[cluster : cluster + 1])
-        apart[~kept] = np.inf
-        frozen.add(int(apart.argmin()))
+        if cluster not in needed and others[cluster] not in dropped:
+            dropped.add(cluster)
+            needed.add(others[cluster])
+            if len(dropped) == count:
+                break
+    kept = np.ones(len(centers), bool)
+    kept[list(dropped)] = False
+    kept[ranked[kept[ranked]][: count - len(dropped)]] = False
     return centers[kept]

@@ -37,6 +37,7 @@ class Budget(NamedTuple):
 
 
 BUDGETS = {
+    "quick": Budget(0, 0, 5e5, 10, 2, 12, 0),
     "auto": Budget(4096, 64, 2e6, 80, 12, 40, 5e7),
     "thorough": Budget(16384, 512, 2.5e7, 120, 60, 200, inf),
 }
@@ -60,3 +61,29 @@ def quick_plan(shape: tuple[int, int], k: int) -> QuickPlan:
     # trials would favour outliers.
     trials = 1 if seeds < 16 * k and d > 32 else 4
     return QuickPlan(rows, seeds, trials, min(max(round(affordable), 5), 18), rows < 128 * k)
+
+
+class TwoLevelPlan(NamedTuple):
+    rows: int  # a cluster, in the sample that is fitted
+    groups: float  # times the root of K
+    seed_rows: int  # a cluster
+    trials: int  # for each seed
+    surplus: float  # seeds offered over those needed
+    iterations: int  # in each group
+    regroupings: int
+    regrouped_centers: int  # a group
+    regrouped_iterations: int
+    exact_cycles: float  # for iterations over all centres,
+    exact_iterations: int  # or this many if that is more
+
+
+TWO_LEVELS = {
+    "quick": TwoLevelPlan(256, 1.0, 8, 2, 1.4, 4, 0, 0, 0, 0, 0),
+    "auto": TwoLevelPlan(512, 0.5, 64, 4, 1.4, 6, 2, 512, 3, 2e9, 3),
+    "thorough": TwoLevelPlan(1024, 0.25, 256, 8, 1.4, 12, 6, 1024, 6, 2e10, 20),
+}
+
+
+def two_level_plan(effort: str, shape: tuple[int, int], k: int, even: bool) -> TwoLevelPlan | None:
+    """None where a fit of all centres at once is better for its time."""
+    return TWO_LEVELS.get(effort) if k >= (16 if even else 2048) else None

@@ -1,6 +1,7 @@
 """What one run does at each effort."""
 
 from functools import cached_property, partial
+from math import isqrt
 
 import numpy as np
 
@@ -10,37 +11,69 @@ from .._rows.checks import Floats
 from .._rows.memory import MemoryRows
 from . import one_dimension
 from .breathing import breathe
-from .budgets import BUDGETS, COPIED_SHARE, SEED_ROWS, Budget, quick_plan, seed_rows
+from .budgets import (
+    BUDGETS,
+    COPIED_SHARE,
+    SEED_ROWS,
+    Budget,
+    TwoLevelPlan,
+    pass_cycles,
+    quick_plan,
+    seed_rows,
+    two_level_plan,
+)
+from .hierarchy import two_level_centers
 from .lloyd import Descent, StopRule, lloyd
 from .objective import Objective
 from .options import Options
 from .ordering import in_canonical_order
+from .plusplus import usual_trials
 from .progress import Reporter
 from .sampling import Sampler
 from .seeding import starting_centers
 from .swaps import swap_search, trial_work
 
 _FEWEST_SWAPS = 0.25  # a cluster; where the budget buys fewer, breathing gains more
+# An iteration lowers the SSE by about shift / (K * mean error). A few far rows can make the
+# variance, and so the tolerance, huge; a search goes on while it gains this many times `tol`.
+_RELATIVE_TOL = 10
+# Where K centres leave less than this share of the variance, a misplaced one costs so much that
+# even `quick` searches. Elsewhere a search would only fit the noise of its small sample.
+_CLUSTERED = 0.2
+# The share of a run that is done after seeding, the first descent and the search; as timed.
+_SEEDED, _DESCENDED, _SEARCHED = 0.2, 0.35, 0.6
+_TWO_LEVELS_DONE = 0.5
 
 
 class Run:
-    def __init__(self, rows: Rows, options: Options, random: np.random.RandomState) -> None:
-        self.rows, self.options, self.random = rows, options, random
-        self.k, self.objective = options.n_clusters, Objective(options.trim)
+    def __init__(
+        self, rows: Rows, options: Options, random: np.random.RandomState, reporter: Reporter
+    ) -> None:
+        self.rows, self.options, self.random, self.reporter = rows, options, random, reporter
+        self.k = options.n_clusters
+        self.objective = Objective(options.trim, fixed=options.fixed_centers)
         self.own_start = isinstance(options.init, str) and options.init == "k-means++"
 
-    def __call__(self, reporter: Reporter) -> Descent:
-        self.reporter, self.whole = reporter, self.objective.assignment(self.rows)
+    def __call__(self) -> Descent:
+        self.whole = self.objective.assignment(self.rows)
         self.sampler = Sampler(self.k, self.random)
-        effort = self.options.effort
-        if effort == "plain" or (effort == "auto" and not self.own_start):
+        effort, n_fixed = self.options.effort, self.objective.n_fixed
+        even = self.own_start and self.options.even_sizes
+        plan = two_level_plan(effort, self.rows.shape, self.k, even)
+        if plan and self.own_start and not n_fixed and not self.is_solvable(self.rows):
+            descent = self.two_levels(plan)
+        elif effort == "quick":
+            descent = self.quick()
+        elif effort == "plain" or even or (effort == "auto" and not self.own_start):
             return self.descend(self.whole, self.start(self.rows), self.stop)
-        if effort == "quick":
-            return self.quick()
-        descent = self.search(BUDGETS[effort])
-        if not self.own_start:
+        else:
+            descent = self.search(BUDGETS[effort])
+        if effort == "quick" or not self.own_start or n_fixed == self.k:
             return descent
-        return descent._replace(centers=in_canonical_order(descent.centers))
+        free = descent.centers[n_fixed:]
+        if (ordered := in_canonical_order(free)) is free:
+            return descent
+        return descent._replace(centers=np.concatenate([descent.centers[:n_fixed], ordered]))
 
     @cached_property
     def stop(self) -> StopRule:
@@ -49,9 +82,13 @@ class Run:
     def stop_for(self, rows: Rows) -> StopRule:
         tol = self.options.tol
         if tol and not self.objective.is_plain_sse:  # outliers would inflate the variance
-            pool = self.sampler.draw(rows, SEED_ROWS)
-            rows = self.objective.inliers(pool, 1, self.random)
+            rows = self.objective.inliers(self.sampler.draw(rows, SEED_ROWS), 1, self.random)
         return StopRule(self.options.max_iter, tol and tol * rows.variance())
+
+    def tightened(self, stop: StopRule, pool: MemoryAssignment, centers: Floats) -> StopRule:
+        error = pool.cost_of(centers) / pool.rows.total_weight()
+        relative = _RELATIVE_TOL * self.options.tol * self.k * error
+        return stop._replace(tolerance=min(stop.tolerance, relative))
 
     def sample(self, rows: Rows, size: int) -> MemoryRows:
         """That many of the rows, or all where a copy would save little or take too much room."""
@@ -65,14 +102,26 @@ class Run:
             rows = self.rows
         elif not self.objective.is_plain_sse:
             rows = self.objective.inliers(self.sampler.at_hand(rows), self.k, self.random)
-        return starting_centers(rows, init, self.k, self.random, n_trials)
+        if self.own_start and self.options.even_sizes:
+            init = "random"
+        cycles = self.k * pass_cycles(rows.shape, n_trials or usual_trials(self.k))
+        tell = self.reporter.teller("seeding", _SEEDED, cycles)
+        return starting_centers(
+            rows, init, self.k, self.random, n_trials, self.objective.fixed, tell
+        )
 
-    def assignment(self, rows: Rows) -> Assignment:
-        return self.whole if rows is self.rows else self.objective.assignment(rows)
+    def assignment(self, rows: MemoryRows) -> MemoryAssignment:
+        assignment = self.whole if rows is self.rows else self.objective.assignment(rows)
+        assert isinstance(assignment, MemoryAssignment)
+        return assignment
 
-    def descend(self, assignment: Assignment, centers: Floats, stop: StopRule) -> Descent:
-        watch = self.reporter.watcher("final" if assignment is self.whole else "sample", stop)
-        return lloyd(assignment, centers, stop, watch)
+    def descend(
+        self, assignment: Assignment, centers: Floats, stop: StopRule, until: float = 1.0
+    ) -> Descent:
+        if self.reporter.stopped:
+            return Descent(centers, 0, False, 0.0)
+        phase = "final" if assignment is self.whole else "sample"
+        return lloyd(assignment, centers, stop, self.reporter.watcher(phase, until, stop))
 
     def quick(self) -> Descent:
         plan = quick_plan(self.rows.shape, self.k)
@@ -80,43 +129,74 @@ class Run:
         seeds = self.sample(pool, plan.seed_rows)
         stop = self.stop_for(seeds)
         centers = self.start(seeds, plan.seed_trials)
+        if self.own_start and not self.options.even_sizes and self.k > 1:
+            centers, stop = self.search_briefly(self.assignment(seeds), centers, stop)
         del seeds
         stop = stop._replace(max_iter=min(stop.max_iter, plan.iterations))
-        descent = self.descend(self.assignment(pool), centers, stop)
-        if pool is self.rows or not plan.is_thin:
+        is_last = pool is self.rows or not plan.is_thin
+        descent = self.descend(self.assignment(pool), centers, stop, 1.0 if is_last else _SEARCHED)
+        if is_last:
             return descent
         del pool
         return self.descend(self.whole, descent.centers, stop._replace(max_iter=1))
 
+    def search_briefly(
+        self, pool: MemoryAssignment, centers: Floats, stop: StopRule
+    ) -> tuple[Floats, StopRule]:
+        rows, stop = pool.rows, self.tightened(stop, pool, centers)
+        spread = rows.variance() * rows.shape[1] * rows.total_weight()
+        if pool.cost_of(centers) < _CLUSTERED * spread and not self.reporter.stopped:
+            search = partial(self.improve, stop, BUDGETS["quick"], _DESCENDED)
+            centers = self.objective.refine(pool, centers, stop, search)
+        return centers, stop
+
     def search(self, budget: Budget) -> Descent:
         rows = self.rows
-        if isinstance(rows, MemoryRows) and self.is_solvable(rows, budget):
+        if isinstance(rows, MemoryRows) and self.is_solvable(rows):
             return self.descend(self.whole, self.solve(rows), StopRule(self.options.max_iter, 0))
         pool = self.sample(rows, budget.rows(self.k))
         stop = self.stop_for(pool)
-        if self.is_solvable(pool, budget):
+        if self.is_solvable(pool):
             centers = self.solve(pool)
         else:
-            on_pool = self.assignment(pool)
-            descent = self.descend(on_pool, self.start(self.sample(pool, seed_rows(self.k))), stop)
+            on_pool, seeds = self.assignment(pool), self.start(self.sample(pool, seed_rows(self.k)))
+            stop = self.tightened(stop, on_pool, seeds)
+            descent = self.descend(on_pool, seeds, stop, _DESCENDED)
             centers = descent.centers
-            if descent.converged and self.k > 1:
-                centers = self.objective.refine(
-                    on_pool, centers, stop, partial(self.improve, stop, budget)
-                )
+            if descent.converged and self.k > 1 and not self.reporter.stopped:
+                search = partial(self.improve, stop, budget, _SEARCHED)
+                centers = self.objective.refine(on_pool, centers, stop, search)
             if pool is rows and centers is descent.centers:
                 return descent
             del on_pool
         del pool
         return self.descend(self.whole, centers, stop)
 
-    def is_solvable(self, rows: MemoryRows, budget: Budget) -> bool:
+    def two_levels(self, plan: TwoLevelPlan) -> Descent:
+        rows, k = self.rows, self.k
+        pool = self.sampler.at_hand(rows)
+        if not self.objective.is_plain_sse:
+            pool = self.objective.inliers(pool, isqrt(k), self.random)
+        n_iter = max(plan.exact_iterations, int(plan.exact_cycles / pass_cycles(rows.shape, k)))
+        n_iter = max(n_iter, pool is not rows)  # a sample's means are noisy
+        cycles = (plan.trials + plan.iterations) * pass_cycles(pool.shape, isqrt(k))
+        tell = self.reporter.teller("seeding", _TWO_LEVELS_DONE if n_iter else 1.0, cycles)
+        centers = two_level_centers(pool, k, plan, self.options.even_sizes, self.random, tell)
+        if not n_iter:
+            return Descent(centers, plan.iterations, False, 0.0)
+        stop = self.stop_for(pool)
+        del pool
+        return self.descend(self.whole, centers, stop._replace(max_iter=min(stop.max_iter, n_iter)))
+
+    def is_solvable(self, rows: Rows) -> bool:
         return (
             rows.shape[1] == 1
+            and isinstance(rows, MemoryRows)
             and self.own_start
             and self.objective.is_plain_sse
-            and not rows.spherical
-            and one_dimension.work(rows.shape[0], self.k) <= budget.exact_cycles
+            and not (self.objective.n_fixed or self.options.even_sizes or rows.spherical)
+            and one_dimension.work(rows.shape[0], self.k)
+            <= BUDGETS[self.options.effort].exact_cycles
         )
 
     def solve(self, rows: MemoryRows) -> Floats:
@@ -125,14 +205,19 @@ class Run:
         return rows.as_centers(one_dimension.optimal_centers(values, rows.weights, self.k))
 
     def improve(
-        self, stop: StopRule, budget: Budget, pool: MemoryAssignment, centers: Floats
+        self, stop: StopRule, budget: Budget, until: float, pool: MemoryAssignment, centers: Floats
     ) -> Floats:
-        rows = pool.rows
-        if rows.n_present() <= self.k:
+        rows, n_free = pool.rows, self.k - pool.n_fixed
+        if not 0 < n_free < rows.n_present():
             return centers
         work = budget.swap_work(rows.shape, self.k)
-        if work > _FEWEST_SWAPS * (self.k + 10) * trial_work(rows.shape, self.k):
-            present = rows.present()
-            return swap_search(present, centers, work, budget.patience * (self.k + 2), self.random)
-        persistent = self.options.effort == "thorough"
-        return breathe(pool, centers, stop.tolerance, budget.breaths, persistent, self.random)
+        if not pool.n_fixed and work > _FEWEST_SWAPS * (self.k + 10) * trial_work(
+            rows.shape, self.k
+        ):
+            patience = budget.patience * (self.k + 2)
+            return swap_search(rows.present(), centers, work, patience, self.random)
+        persistent = self.options.effort == "thorough" or bool(pool.n_fixed)
+        tell = self.reporter.teller(
+            "search", until, budget.breaths * pass_cycles(rows.shape, self.k)
+        )
+        return breathe(pool, centers, stop.tolerance, budget.breaths, persistent, self.random, tell)

@@ -41,7 +41,7 @@ def k_means(
     """Cluster X as `KMeans` does; return (centers, labels, inertia), and n_iter if asked."""
     given = locals()
     check_parameters("k_means", {"return_n_iter": return_n_iter})
-    options = Options._make(given[name] for name in Options._fields)
+    options = Options(**{name: given[name] for name in Options._fields if name in given})
     centers, labelling, n_iter = fit(X, sample_weight, options, "k_means")
     result = centers, labelling.labels, labelling.inertia
     return (*result, n_iter) if return_n_iter else result

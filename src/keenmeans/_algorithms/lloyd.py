@@ -22,19 +22,18 @@ class Descent(NamedTuple):
     shift: float  # in the last iteration
 
 
-type Watcher = Callable[[Assignment, Descent], None]
+type Watcher = Callable[[Assignment, Descent], bool]  # True ends the descent
 
 
 def lloyd(
     assignment: Assignment, centers: Floats, stop: StopRule, watch: Watcher | None = None
 ) -> Descent:
     """Alternate assignment and mean updates until `stop` is met (Lloyd 1982)."""
-    rows = assignment.rows
     assignment.restart()
     last_refill = inf
     for iteration in range(1, stop.max_iter + 1):
         totals = assignment.update(centers)
-        moved, shift, n_empty = rows.means(totals, centers)
+        moved, shift, n_empty = assignment.means(totals, centers)
         refilled = False
         if n_empty:
             inertia = assignment.inertia()
@@ -42,14 +41,13 @@ def lloyd(
             if inertia == 0:
                 shift = 0.0
             elif inertia < last_refill:
-                moved, shift, _ = rows.means(_refill(assignment, totals), centers)
+                moved, shift, _ = assignment.means(_refill(assignment, totals), centers)
                 refilled, last_refill = True, inertia
         if shift:
             centers = moved
         converged = shift == 0 or (shift <= stop.tolerance and not refilled)
-        if watch:
-            watch(assignment, Descent(centers, iteration, converged, shift))
-        if converged:
+        halted = watch and watch(assignment, Descent(centers, iteration, converged, shift))
+        if converged or halted:
             break
     return Descent(centers, iteration, converged, shift)
 
@@ -57,7 +55,7 @@ def lloyd(
 def _refill(assignment: Assignment, totals: Totals) -> Totals:
     """Give each empty cluster one of the rows that are farthest from their centres."""
     sums, weights = totals.sums.copy(), totals.weights.copy()
-    empty = np.flatnonzero(weights <= 0)
+    empty = np.flatnonzero(weights[assignment.n_fixed :] <= 0) + assignment.n_fixed
     far = assignment.farthest(len(empty))
     points = assignment.rows.offsets(far.points)
     for cluster, point, weight, donor in zip(empty, points, far.weights, far.labels, strict=False):

@@ -10,7 +10,7 @@ from .._rows.base import Labelling, Labels, Totals
 from .._rows.checks import FLOAT32, Floats, check_values
 from .._rows.memory import MemoryRows
 from .lloyd import StopRule, lloyd
-from .parameters import BOOLEAN, NONE, RULES, either, real, whole
+from .parameters import NONE, RULES, either, real, whole
 from .relocation import Caution, relocate
 from .sampling import draw_sample
 from .seeding import check_enough_rows, count_runs, starting_centers
@@ -25,7 +25,6 @@ _FEW_BATCHES = 10
 
 BATCH_RULES = RULES | {
     "batch_size": whole(1),
-    "compute_labels": BOOLEAN,
     "max_no_improvement": either(whole(0), NONE),
     "init_size": either(whole(1), NONE),
     "reassignment_ratio": real(0),

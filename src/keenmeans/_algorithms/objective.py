@@ -23,10 +23,17 @@ type Search = Callable[[MemoryAssignment, Floats], Floats]
 class Objective(NamedTuple):
     """The SSE, less the farthest share `trim` of the weight (Cuesta-Albertos et al. 1997), or
     with the clusters' `sizes` limited (Bradley, Bennett and Demiriz 2000). Never both.
+
+    The `fixed` centres come first, and only the others are chosen.
     """
 
     trim: float = 0.0
     sizes: Sizes | None = None
+    fixed: Floats | None = None
+
+    @property
+    def n_fixed(self) -> int:
+        return 0 if self.fixed is None else len(self.fixed)
 
     @property
     def is_plain_sse(self) -> bool:
@@ -36,7 +43,9 @@ class Objective(NamedTuple):
         if self.sizes is not None:
             assert isinstance(rows, MemoryRows)
             return BalancedAssignment(rows, self.sizes)
-        return assignment_of(rows, self.trim)
+        assignment = assignment_of(rows, self.trim)
+        assignment.n_fixed = self.n_fixed
+        return assignment
 
     def inliers(self, rows: MemoryRows, k: int, random: np.random.RandomState) -> MemoryRows:
         """The rows to seed on. Seeding seeks outliers out, so those far from random rows go."""
@@ -58,8 +67,9 @@ class Objective(NamedTuple):
             if before.inertia == 0:
                 break
             if self.trim:
-                better = search(MemoryAssignment(_without(pool.rows, before.trimmed)), centers)
-                better = lloyd(pool, better, stop).centers
+                kept = MemoryAssignment(_without(pool.rows, before.trimmed))
+                kept.n_fixed = self.n_fixed
+                better = lloyd(pool, search(kept, centers), stop).centers
             else:
                 better = search(pool, centers)
             if pool.labelling(better).inertia < before.inertia * (1 - _LEAST_GAIN):

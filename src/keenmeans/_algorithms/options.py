@@ -23,3 +23,6 @@ class Options(NamedTuple):
     trim: float
     n_threads: int | None
     callback: Callable[[Progress], object] | None
+    compute_labels: bool = True
+    even_sizes: bool = False
+    fixed_centers: Any = None

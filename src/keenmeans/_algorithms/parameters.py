@@ -57,6 +57,7 @@ def is_array_like(value: Any) -> bool:
 NONE = Rule(lambda value: value is None, "None")
 BOOLEAN = Rule(lambda value: isinstance(value, (bool, np.bool_)), "an instance of 'bool'")
 CALLABLE = Rule(callable, "a callable")
+_ARRAY = Rule(is_array_like, "an array-like")
 _STATE = Rule(
     lambda value: isinstance(value, np.random.RandomState),
     "an instance of 'numpy.random.mtrand.RandomState'",
@@ -64,7 +65,7 @@ _STATE = Rule(
 
 RULES = {
     "n_clusters": whole(1),
-    "init": either(among("k-means++", "random"), CALLABLE, Rule(is_array_like, "an array-like")),
+    "init": either(among("k-means++", "random"), CALLABLE, _ARRAY),
     "n_init": either(among("auto"), whole(1)),
     "max_iter": whole(1),
     "tol": real(0.0),
@@ -77,6 +78,9 @@ RULES = {
     "trim": real(0.0, 1.0),
     "n_threads": either(NONE, whole(1, 1025)),
     "callback": either(NONE, CALLABLE),
+    "compute_labels": BOOLEAN,
+    "even_sizes": BOOLEAN,
+    "fixed_centers": either(NONE, _ARRAY),
     "return_n_iter": BOOLEAN,
     "n_local_trials": either(NONE, whole(1)),
     "sample_size": either(NONE, whole(1)),

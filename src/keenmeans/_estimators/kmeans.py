@@ -1,24 +1,26 @@
 """The KMeans estimator."""
 
-from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
+from sklearn.callback import CallbackSupportMixin
 
 from .._algorithms.fitting import fit
 from .._algorithms.options import Options
 from .._algorithms.parameters import check_parameters
-from .._algorithms.progress import Progress
+from .._algorithms.progress import Callback
 from .._algorithms.seeding import starting_centers
 from .._rows.checks import as_dense, as_random_state, check_spread
 from .._rows.in_memory import open_in_memory
 from .base import CenterModel
+from .callbacks import fit_with_callbacks
 
 _read_options = attrgetter(*Options._fields)
 
 
-class KMeans(CenterModel):
+class KMeans(CallbackSupportMixin, CenterModel):
     """K-means clustering, with scikit-learn's interface and exact labels.
 
     Parameters
@@ -35,6 +37,7 @@ class KMeans(CenterModel):
         A descent ends when the centres' summed squared shift is at most `tol` times the mean
         variance of the columns.
     verbose : int, default=0
+        Above 0, shows a progress bar and prints each iteration.
     random_state : int, RandomState or None
     copy_x, algorithm
         Checked as in scikit-learn; they change no result. X is never written.
@@ -48,8 +51,18 @@ class KMeans(CenterModel):
     n_threads : int or None
         None follows OMP_NUM_THREADS and threadpoolctl. The result never depends on it.
     callback : callable or None
-        Called after each Lloyd iteration with a tuple of `run`, `phase`, `iteration`,
-        `inertia`, `shift` and `centers`. An exception from it ends the fit.
+        Called after each Lloyd iteration, and during a long seeding or search, with a tuple of
+        `run`, `phase`, `iteration`, `inertia`, `shift` and `centers`, whose attribute `share` is
+        the share done. StopIteration from it ends the fit early with a valid model; any other
+        exception abandons the fit.
+    compute_labels : bool, default=True
+        False gives the same centres without the last labelling, and so without `labels_`,
+        `inertia_` and `trimmed_`.
+    even_sizes : bool, default=False
+        Spend the centres by rows instead of by error, as a vector index wants. It is a leaning,
+        not a limit. It has no effect unless `init` is "k-means++".
+    fixed_centers : array of shape (n_fixed, n_features) or None
+        The first rows of `cluster_centers_`, which never move. `n_clusters` counts them.
 
     Attributes
     ----------
@@ -80,7 +93,10 @@ class KMeans(CenterModel):
         metric: str = "euclidean",
         trim: float = 0.0,
         n_threads: int | None = None,
-        callback: Callable[[Progress], object] | None = None,
+        callback: Callback | None = None,
+        compute_labels: bool = True,
+        even_sizes: bool = False,
+        fixed_centers: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -96,18 +112,34 @@ class KMeans(CenterModel):
         self.trim = trim
         self.n_threads = n_threads
         self.callback = callback
+        self.compute_labels = compute_labels
+        self.even_sizes = even_sizes
+        self.fixed_centers = fixed_centers
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X: array-like, sparse matrix or Dask array."""
-        options = Options._make(_read_options(self))
-        centers, labelling, n_iter = fit(X, sample_weight, options, type(self).__name__)
-        labels, trimmed = labelling.labels, labelling.trimmed
-        if trimmed is None:
-            trimmed = np.zeros_like(labels, bool)
-        self._adopt(X, centers)
-        self.labels_, self.trimmed_ = labels, trimmed
-        self.inertia_, self.n_iter_ = labelling.inertia, n_iter
+        learn = partial(self._learn, X, sample_weight)
+        fit_with_callbacks(self, X, y, sample_weight, self.callback, learn)
         return self
+
+    def _learn(self, X: Any, sample_weight: Any, callback: Callback | None) -> None:
+        options = Options._make(_read_options(self))
+        if callback is not self.callback:
+            options = options._replace(callback=callback)
+        centers, labelling, n_iter = fit(X, sample_weight, options, type(self).__name__)
+        self._adopt(X, centers)
+        self.n_iter_ = n_iter
+        if not self.compute_labels:
+            for name in ("labels_", "trimmed_", "inertia_"):
+                vars(self).pop(name, None)
+            return
+        self.labels_, self.inertia_, trimmed, _ = labelling
+        self.trimmed_ = np.zeros_like(self.labels_, bool) if trimmed is None else trimmed
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Fit, and return each row's label."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.labels_ if self.compute_labels else self.predict(X)
 
     @classmethod
     def from_centers(cls, centers: Any, *, metric: str = "euclidean") -> Self:

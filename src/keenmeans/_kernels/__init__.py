@@ -1,8 +1,10 @@
 """The compiled kernels, in the widest build that this CPU runs."""
 
 import os
+import sys
 
 from . import runtime
+from .quota import cpu_quota
 
 
 def _choose_instruction_set() -> str:
@@ -14,13 +16,17 @@ def _choose_instruction_set() -> str:
 
 
 INSTRUCTION_SET = _choose_instruction_set()
+# As in scikit-learn, a thread count that the user set outranks the quota.
+_MOST_THREADS = sys.maxsize if os.environ.get("OMP_NUM_THREADS") else cpu_quota() or sys.maxsize
 
 os.register_at_fork(before=runtime.prepare_fork)
 
 
 def thread_count(n_threads: int | None) -> int:
-    """The team size for an `n_threads` option; None follows the OpenMP runtime."""
-    return int(n_threads) if n_threads and runtime.openmp_version() else runtime.max_threads()
+    """The team size for an `n_threads` option; None follows OpenMP and the CPU quota."""
+    if n_threads and runtime.openmp_version():
+        return int(n_threads)
+    return min(runtime.max_threads(), _MOST_THREADS)
 
 
 def show_config() -> None:
@@ -29,4 +35,4 @@ def show_config() -> None:
     print(f"instruction set: {INSTRUCTION_SET}")
     print(f"available: {', '.join(runtime.instruction_sets())}")
     print(f"OpenMP: {version or 'no (serial build)'}")
-    print(f"threads: {runtime.max_threads()}")
+    print(f"threads: {thread_count(None)}")

@@ -110,6 +110,7 @@ class Assignment(ABC):
 
     rows: Rows
     trim: float
+    n_fixed = 0  # the first centres, which never move
 
     @abstractmethod
     def restart(self) -> None:
@@ -129,6 +130,18 @@ class Assignment(ABC):
     @abstractmethod
     def labelling(self, centers: Floats) -> Labelling:
         """The outcome for these centres; later calls do not change it."""
+
+    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
+        """As `Rows.means`, for the centres that may move."""
+        n = self.n_fixed
+        if not n:
+            return self.rows.means(totals, old)
+        if n == len(old):
+            return old, 0.0, 0
+        moved, shift, n_empty = self.rows.means(
+            Totals(totals.sums[n:], totals.weights[n:]), old[n:]
+        )
+        return np.concatenate([old[:n], moved]), shift, n_empty
 
     def allowance(self) -> float:
         """The most weight that is trimmed. The excess keeps a whole row from rounding away."""

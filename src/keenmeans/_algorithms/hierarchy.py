@@ -1,0 +1,99 @@
+"""A start for thousands of centres, from small fits in groups of rows: n sqrt(K) work, not n K.
+
+The rows are cut into even groups. Each group offers seeds and says what they would gain, the best
+K offers are taken, and each group descends from its own. All this only proposes centres.
+"""
+
+from math import ceil, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from .._rows.assignment import MemoryAssignment
+from .._rows.base import Labels
+from .._rows.checks import FLOAT64, Floats, Matrix
+from .._rows.dense import DenseRows
+from .._rows.memory import MemoryRows
+from .._rows.survey import MemorySurvey
+from .budgets import TwoLevelPlan
+from .lloyd import StopRule, lloyd
+from .merging import merge_down
+from .offers import seeds_by_error, seeds_by_rows
+from .plusplus import random_rows
+from .progress import Teller
+from .workshop import Group, Steps, Workshop, grouped
+
+_HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
+
+
+class _Fit(NamedTuple):
+    centers: Floats
+    weights: Floats
+    labels: Labels  # before the last move
+
+
+def two_level_centers(
+    rows: MemoryRows,
+    k: int,
+    plan: TwoLevelPlan,
+    even: bool,
+    random: np.random.RandomState,
+    tell: Teller | None = None,
+) -> Floats:
+    """`even` spends the centres by rows, not by error."""
+    survey, n_groups = MemorySurvey(rows), ceil(plan.groups * sqrt(k))
+    heads = _heads(survey.glance(_HEAD_ROWS * n_groups, random), n_groups, random)
+    shop = Workshop(rows, random, Steps(tell, heads, 2 + plan.regroupings))
+    if even:
+        groups = grouped(rows, rows.predict(heads))
+        seeds = seeds_by_rows(shop, groups, k)
+    else:
+        census = survey.census(heads)
+        groups = grouped(rows, survey.labels)
+        seeds = seeds_by_error(shop, groups, k, plan, survey, census)
+    del survey
+    fit = _descend(shop, groups, seeds, plan.iterations)
+    centers, labels = fit.centers, fit.labels
+    if len(centers) > k:
+        centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
+        centers, labels = rows.as_centers(centers), homes[labels]
+    for _ in range(plan.regroupings):
+        if shop.steps.stopped:
+            break
+        shop.steps.centers = centers
+        centers, _, labels = _regrouped(shop, centers, labels, plan)
+    return np.resize(centers, (k, centers.shape[1]))  # repeats, if too few rows differ
+
+
+def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Floats:
+    """Seeded by weight, so that groups are even in rows and no fit is large."""
+    seeds = points.as_centers(points.take(random_rows(points, count, random)))
+    return lloyd(MemoryAssignment(points), seeds, StopRule(_HEAD_ITERATIONS, 0)).centers
+
+
+def _descend(shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int) -> _Fit:
+    def fit(index: int, part: MemoryRows, _: np.random.RandomState) -> _Fit:
+        assignment = MemoryAssignment(part)
+        stop = StopRule(1 if shop.steps.stopped else iterations, 0)
+        centers = lloyd(assignment, seeds[index], stop).centers
+        return _Fit(centers, assignment.totals().weights, groups[index].own(assignment.labels))
+
+    fits = shop.run(fit, groups, [len(points) for points in seeds])
+    labels, first = np.zeros(shop.rows.shape[0], np.int32), 0
+    for group, found in zip(groups, fits, strict=True):
+        labels[group.members] = found.labels + first
+        first += len(found.centers)
+    shop.steps.next()
+    return _Fit(*(np.concatenate([found[i] for found in fits]) for i in range(2)), labels)
+
+
+def _regrouped(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan) -> _Fit:
+    """Group the centres anew, each with its rows, so that rows can cross the old borders."""
+    points = DenseRows(Matrix(centers, FLOAT64), None, False, shop.rows.n_threads)
+    count = ceil(len(centers) / plan.regrouped_centers)
+    homes = points.predict(_heads(points, count, shop.random))
+    # A centre that lost its rows joins a group that has some.
+    filled = np.bincount(homes[labels], shop.rows.weights, count) > 0
+    homes = np.where(filled[homes], homes, filled.argmax())
+    seeds = [centers[homes == home] for home in np.flatnonzero(filled)]
+    return _descend(shop, grouped(shop.rows, homes[labels]), seeds, plan.regrouped_iterations)

@@ -1,0 +1,145 @@
+"""Sharing K seeds out among groups. Each group offers some, best first, and the best are taken."""
+
+from collections.abc import Callable
+from math import ceil, inf
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._rows.base import Census, Indices
+from .._rows.checks import Floats
+from .._rows.memory import MemoryRows
+from .._rows.survey import MemorySurvey
+from .budgets import TwoLevelPlan
+from .plusplus import plusplus
+from .sampling import COARSENESS, chances_for
+from .workshop import Group, Workshop, grouped
+
+_SPARE_SEEDS = 4  # that any group offers beyond its expected share
+_GROWTH = 2.5  # of an offer that was taken whole
+# Borders cut through some true clusters, and each piece takes a seed. Where a tenth more seeds
+# would still lower the cost by this much, more are taken and the closest are merged afterwards.
+# On a smooth plane the drop is 9%.
+_OVERSHOOT, _STEEP_DROP, _MOST_OVERSHOOT = 1.1, 0.06, 2.5
+
+
+class Offer(NamedTuple):
+    rows: Indices  # of the whole
+    merits: Floats  # never rising
+    costs: Floats  # the group's, with each seed and those before it
+    is_all: bool  # no further seed would gain
+
+
+type Bidder = Callable[[Group, MemoryRows, int, np.random.RandomState], Offer]
+
+
+class _Market:
+    def __init__(self, shop: Workshop, groups: list[Group], bid: Bidder, expected: Floats) -> None:
+        self._shop, self._groups, self._bid = shop, groups, bid
+        self._asked = [ceil(count) + _SPARE_SEEDS for count in expected]
+        self._offers: dict[int, Offer] = {}
+
+    def take(self, k: int) -> NDArray[np.intp]:
+        """How many of the best k seeds each group has. Every group gets one."""
+        wanted = [0 if i in self._offers else count for i, count in enumerate(self._asked)]
+        while True:
+            if any(wanted):
+                found = self._shop.run(self._ask, self._groups, wanted)
+                self._offers |= zip(np.flatnonzero(wanted).tolist(), found, strict=True)
+            offers = [self._offers[i] for i in range(len(self._groups))]
+            lengths = [len(offer.rows) for offer in offers]
+            owners = np.repeat(np.arange(len(offers)), lengths)
+            best = np.argsort(-np.concatenate([offer.merits for offer in offers]), kind="stable")
+            counts = np.bincount(owners[best[: max(k, len(offers))]], minlength=len(offers))
+            wanted = [0] * len(offers)
+            for i in np.flatnonzero(counts == lengths).tolist():
+                if not offers[i].is_all and lengths[i] < k:
+                    wanted[i] = self._asked[i] = ceil(_GROWTH * self._asked[i])
+            if not any(wanted):
+                return counts
+
+    def _ask(self, index: int, part: MemoryRows, random: np.random.RandomState) -> Offer:
+        return self._bid(self._groups[index], part, self._asked[index], random)
+
+    def cost(self, counts: NDArray[np.intp]) -> float:
+        return sum(self._offers[i].costs[count - 1] for i, count in enumerate(counts))
+
+    def seeds(self, counts: NDArray[np.intp]) -> list[Floats]:
+        rows = self._shop.rows
+        points = [rows.take(self._offers[i].rows[:count]) for i, count in enumerate(counts)]
+        return [rows.as_centers(some) for some in points] if rows.spherical else points
+
+
+def seeds_by_error(
+    shop: Workshop,
+    groups: list[Group],
+    k: int,
+    plan: TwoLevelPlan,
+    survey: MemorySurvey,
+    census: Census,
+) -> list[Floats]:
+    """K seeds that lower the SSE most, or more if the closest should be merged later."""
+    rows = shop.rows
+    errors = np.bincount(survey.labels, rows.weighted(survey.distances))
+    errors = errors[census.weights[: len(errors)] > 0]
+    # A few far rows can make up the error, so the rows have a say in the first guess.
+    guess = np.sqrt(errors / (errors.sum() or 1) * [len(group.members) for group in groups])
+    expected = plan.surplus * k * guess / (guess.sum() or 1)
+
+    def bid(group: Group, part: MemoryRows, count: int, random: np.random.RandomState) -> Offer:
+        chosen, costs = plusplus(part, min(count, len(group.members)), random, plan.trials)
+        length = min(int(np.count_nonzero(costs)) + 1, len(costs))
+        chosen, costs = chosen[:length], costs[:length]
+        chosen = group.members[chosen] if group.is_copied else chosen
+        return Offer(chosen, _merits(costs, plan.trials), costs, length < count or not costs[-1])
+
+    market = None
+    if plan.seed_rows * k < rows.n_present() / 2:
+        some = survey.pick(chances_for(census, plan.seed_rows * k, shop.random))
+        samples = grouped(rows, survey.labels, some)
+        if len(samples) == len(groups):
+            market = _Market(shop, samples, bid, expected)
+            # If the cost fell far, the heads were too coarse to tell which rows matter.
+            if COARSENESS * market.cost(market.take(k)) < errors.sum():
+                market = None
+    market = market or _Market(shop, groups, bid, expected)
+    counts, size = market.take(k), k
+    while size < _MOST_OVERSHOOT * k:
+        size = ceil(size * _OVERSHOOT)
+        more = market.take(size)
+        if not market.cost(more) < (1 - _STEEP_DROP) * market.cost(counts):
+            break
+        counts = more
+    shop.steps.next()
+    return market.seeds(counts)
+
+
+def _merits(costs: Floats, trials: int) -> Floats:
+    """What each further seed gains, evened out over luck."""
+    # The cost a seed is the steadier guide: it is equal across groups in the best share-out
+    # (Gersho 1979), and stays high for as long as a far cluster is uncovered.
+    return np.append(inf, costs[:-1] / np.arange(1, len(costs)))
+
+
+def seeds_by_rows(shop: Workshop, groups: list[Group], k: int) -> list[Floats]:
+    """K distinct rows drawn by weight, each group's number in step with its weight."""
+    weights = np.array([group.weight() for group in groups])
+
+    def bid(group: Group, part: MemoryRows, count: int, random: np.random.RandomState) -> Offer:
+        own = group.own(part.all_weights())
+        # Successive draws by weight, without replacement (Efraimidis and Spirakis 2006).
+        order = np.argsort(random.standard_exponential(len(own)) / own, kind="stable")[:count]
+        chosen = group.members[order]
+        points = shop.rows.take(chosen) + 0.0  # no negative zero
+        firsts = np.array(
+            sorted({bytes(points[i]): i for i in reversed(range(len(order)))}.values())
+        )
+        # A repeated row uses up a draw: rows that no centre can part ask for no more centres.
+        merits = np.append(inf, group.weight() / (firsts[1:] + 0.5))
+        return Offer(chosen[firsts], merits, np.zeros(len(firsts)), count >= len(own))
+
+    market = _Market(shop, groups, bid, _OVERSHOOT * k * weights / weights.sum())
+    counts = market.take(k)
+    shop.steps.next()
+    return market.seeds(counts)
