@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._algorithms.parameters import check_parameters
 from .._rows.base import Rows
-from .._rows.checks import FLOAT64, LARGEST, Floats, check_values, for_kernels
+from .._rows.checks import FLOAT64, LARGEST, Floats, check_values, for_kernels, is_dask
 from .._rows.opening import assignment_of, open_rows
 from .storage import StoredEstimator
 
@@ -63,8 +63,7 @@ class CenterModel(
             check_is_fitted(self, "cluster_centers_")
         if self.n_threads is not None:
             check_parameters(type(self).__name__, {"n_threads": self.n_threads})
-        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        self._match_names(X, reset=False)
         rows = open_rows(X, sample_weight, self.metric == "cosine", self.n_threads)
         centers = for_kernels(self.cluster_centers_, FLOAT64)
         if centers.ndim != 2 or not centers.size:
@@ -80,10 +79,16 @@ class CenterModel(
 
     def _adopt(self, X: Any, centers: NDArray[Any]) -> None:
         """Take on new centres and X's column names. Call it last: a failed fit changes nothing."""
-        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=True, skip_check_array=True)
+        self._match_names(X, reset=True)
         self.cluster_centers_ = centers
         self._n_features_out, self.n_features_in_ = centers.shape
+
+    def _match_names(self, X: Any, reset: bool) -> None:
+        """Check X's column names against the fitted ones, or with `reset` take them on."""
+        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            # scikit-learn sees no names in a Dask frame, but does in its empty pandas model.
+            named = X._meta if is_dask(X) and hasattr(X, "columns") else X
+            validate_data(self, named, reset=reset, skip_check_array=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 lazy from sklearn.utils import check_array
 
+from .meaning import check_meaning
+
 # Squares and weighted sums of such values stay far from float64's overflow and underflow.
 LARGEST = 1e100
 SMALLEST = 1e-100
@@ -66,8 +68,8 @@ def for_kernels(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def _convert(X: Any, name: str) -> Any:
-    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
-        raise ValueError(f"Input {name} has masked values; fill or drop them first.")
+    if not is_sparse(X):
+        check_meaning(X, name)
     return check_array(
         X,
         accept_sparse="csr",
@@ -144,6 +146,7 @@ def as_weights(
     """One finite, non-negative float64 weight per row, or None for ones."""
     if sample_weight is None:
         return None
+    check_meaning(sample_weight, "sample_weight")
     given = np.asarray(sample_weight)
     if given.dtype.kind == "c":
         raise ValueError("Complex data not supported in sample_weight.")

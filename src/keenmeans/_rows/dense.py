@@ -14,8 +14,11 @@ from .checks import FLOAT32, Floats
 from .memory import MemoryRows
 from .screens import DenseTracker, Screens, Tracker
 
-# Within this range of the centres' largest magnitude, float32 squares neither vanish nor overflow.
-_NARROW_RANGE = (2.0**-30, 2.0**50)
+# A float32 value in this range differs from any other by 2^-60 or more, whose square does not
+# underflow; and squared differences within the range do not overflow.
+_NARROW_RANGE = (2.0**-36, 2.0**50)
+_UNDERFLOWED = 2.0**-50  # a float32 distance below this may have lost some of its squares
+_CELLS_PER_SCAN = 1 << 16  # temporaries of this size stay in the cache
 _MAPPED_BYTES = 8 << 20  # below this, mapping pages costs more time than it returns memory
 
 
@@ -28,6 +31,14 @@ def _returnable(shape: tuple[int, int], dtype: np.dtype[Any]) -> NDArray[Any]:
             pages.madvise(mmap.MADV_HUGEPAGE)
             return np.ndarray(shape, dtype, pages)
     return np.empty(shape, dtype)
+
+
+def _is_narrow(points: NDArray[Any]) -> bool:
+    sizes = np.abs(points)
+    return bool(
+        ((sizes < _NARROW_RANGE[1]) & ((sizes > _NARROW_RANGE[0]) | (sizes == 0))).all()
+        and (points.dtype == FLOAT32 or np.array_equal(points.astype(FLOAT32), points))
+    )
 
 
 class DenseRows(MemoryRows):
@@ -57,13 +68,18 @@ class DenseRows(MemoryRows):
         return bool(
             self.dtype == FLOAT32
             and not self.spherical
-            and _NARROW_RANGE[0] < max(points.max(), -points.min()) < _NARROW_RANGE[1]
-            and (points.dtype == FLOAT32 or np.array_equal(points.astype(FLOAT32), points))
+            and all(map(_is_narrow, np.array_split(points, 1 + points.size // _CELLS_PER_SCAN)))
         )
 
     def _euclidean(self, centers: Floats) -> NDArray[Any]:
         if self.suits_float32(centers):
             found = kernels.dense_distances(self.data, centers, False)
             if not self.data.suspect:
+                # Only a centre's zero can be very near to a row's value without equalling it.
+                if not centers.all() and found.min() < _UNDERFLOWED:
+                    near = np.flatnonzero(found.min(axis=1) < _UNDERFLOWED)
+                    found[near] = kernels.dense_distances(
+                        self.subset(near, None).data, centers, True
+                    )
                 return found
         return kernels.dense_distances(self.data, centers, True)
