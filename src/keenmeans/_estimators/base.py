@@ -1,22 +1,30 @@
 """What the k-means estimators share: using fitted centres, and scikit-learn's bookkeeping."""
 
+from numbers import Integral
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
 )
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import AutoRequestMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from .._algorithms.parameters import check_parameters
+from .._kernels import kernels, thread_count
 from .._rows.base import Rows
-from .._rows.checks import FLOAT64, LARGEST, Floats, check_values, for_kernels, is_dask
+from .._rows.checks import Floats, is_dask
+from .._rows.foreign import as_numpy, vector_column
 from .._rows.opening import assignment_of, open_rows
+from .._rows.prepared import Prepared, prepare_copy
 from .storage import StoredEstimator
+
+_CENTERS = "cluster_centers_"
 
 
 class CenterModel(
@@ -26,12 +34,30 @@ class CenterModel(
     ClusterMixin,
     StoredEstimator,
 ):
-    cluster_centers_: NDArray[Any]
     labels_: Any
     n_features_in_: int
     metric = "euclidean"
     trim = 0.0
     n_threads: int | None = None
+
+    @property
+    def cluster_centers_(self) -> NDArray[Any]:
+        """One centre to a row. An edit or a replacement takes effect at the next call."""
+        state = self.__dict__
+        if _CENTERS not in state:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {_CENTERS!r}")
+        centers: NDArray[Any] = state[_CENTERS]
+        self._get_watch().unseal()
+        return centers
+
+    @cluster_centers_.setter
+    def cluster_centers_(self, centers: NDArray[Any]) -> None:
+        self.__dict__.update(cluster_centers_=centers, _watch=kernels.Watch(_CENTERS))
+
+    @cluster_centers_.deleter
+    def cluster_centers_(self) -> None:
+        self.cluster_centers_  # noqa: B018 (raises if there are none)
+        del self.__dict__[_CENTERS], self.__dict__["_watch"]
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit, and return `labels_`."""
@@ -44,8 +70,32 @@ class CenterModel(
 
     def predict(self, X: Any) -> Any:
         """The index of each row's nearest centre; ties go to the lowest."""
-        rows, centers = self._open(X)
-        return rows.predict(centers)
+        prepared = self._prepared()
+        if (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and len(X) <= prepared.most_rows
+            and "feature_names_in_" not in self.__dict__
+        ):
+            # The kernel declines whatever needs converting or deserves an error.
+            labels = prepared.search.label(X, self.metric == "cosine", self._team())
+            if labels is not None:
+                return labels
+        return self._rows_for(prepared, X).serve(prepared)
+
+    def nearest(self, X: Any, count: int = 1) -> tuple[Any, Any]:
+        """The indices of each row's `count` nearest centres, and its distances to them.
+
+        Both have shape (n_samples, count), nearest first; ties go to the lowest index. Distances
+        are those of `transform`: Euclidean, or 1 - cos.
+        """
+        prepared = self._prepared()
+        k = prepared.shape[0]
+        if isinstance(count, bool) or not (isinstance(count, Integral) and 1 <= count <= k):
+            raise ValueError(
+                f"count must be a whole number from 1 to the number of centres, {k}. Got {count!r}."
+            )
+        return self._rows_for(prepared, X).nearest(prepared, int(count))
 
     def transform(self, X: Any) -> Any:
         """Each row's distance to each centre: Euclidean, or 1 - cos."""
@@ -59,23 +109,39 @@ class CenterModel(
 
     def _open(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Floats]:
         """Rows that match the fitted columns, and the centres as they are now."""
-        if not hasattr(self, "cluster_centers_"):
-            check_is_fitted(self, "cluster_centers_")
-        if self.n_threads is not None:
-            check_parameters(type(self).__name__, {"n_threads": self.n_threads})
+        prepared = self._prepared()
+        return self._rows_for(prepared, X, sample_weight), prepared.centers
+
+    def _get_watch(self) -> kernels.Watch:
+        state = self.__dict__  # the watch is missing if the centres were put straight into it
+        return state.get("_watch") or state.setdefault("_watch", kernels.Watch(_CENTERS))
+
+    def _prepared(self) -> Prepared:
+        state = self.__dict__
+        if _CENTERS not in state:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
+                "appropriate arguments before using this estimator."
+            )
+        watch = self._get_watch()
+        return watch.current(state) or prepare_copy(state[_CENTERS], watch, self._team())
+
+    def _team(self) -> int:
+        n_threads = self.n_threads
+        if n_threads is not None:
+            check_parameters(type(self).__name__, {"n_threads": n_threads})
+        return thread_count(n_threads)
+
+    def _rows_for(self, prepared: Prepared, X: Any, sample_weight: Any = None) -> Rows:
+        self._team()
         self._match_names(X, reset=False)
         rows = open_rows(X, sample_weight, self.metric == "cosine", self.n_threads)
-        centers = for_kernels(self.cluster_centers_, FLOAT64)
-        if centers.ndim != 2 or not centers.size:
-            raise ValueError(f"cluster_centers_ must be a matrix, not of shape {centers.shape}.")
-        if rows.shape[1] != centers.shape[1]:
+        if rows.shape[1] != prepared.shape[1]:
             raise ValueError(
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{centers.shape[1]} features as input."
+                f"{prepared.shape[1]} features as input."
             )
-        if not abs(centers).max() <= LARGEST:
-            check_values(centers, "cluster_centers_")
-        return rows, centers
+        return rows
 
     def _adopt(self, X: Any, centers: NDArray[Any]) -> None:
         """Take on new centres and X's column names. Call it last: a failed fit changes nothing."""
@@ -86,9 +152,25 @@ class CenterModel(
     def _match_names(self, X: Any, reset: bool) -> None:
         """Check X's column names against the fitted ones, or with `reset` take them on."""
         if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            # scikit-learn sees no names in a Dask frame, but does in its empty pandas model.
-            named = X._meta if is_dask(X) and hasattr(X, "columns") else X
-            validate_data(self, named, reset=reset, skip_check_array=True)
+            if is_dask(X) and hasattr(X, "columns"):
+                X = X._meta  # scikit-learn sees names only in this empty pandas frame
+            elif vector_column(X) is not None:
+                X = as_numpy(X[:1])  # the column's name is no feature's
+            validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if watch := state.pop("_watch", None):
+            watch.unseal()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if _CENTERS in state:
+            centers = state[_CENTERS]
+            # An array in a pickle's buffer or a mapped file would have to be compared at each call.
+            borrowed = isinstance(centers, np.ndarray) and not centers.flags.owndata
+            self.cluster_centers_ = np.array(centers) if borrowed else centers
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

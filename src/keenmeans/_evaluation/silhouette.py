@@ -131,7 +131,7 @@ def _scikit_learn_distances(
     X: Any, values: Any, metric: Any, kwds: dict[str, Any]
 ) -> Callable[[Indices], NDArray[Any]]:
     check_values(values)
-    if values.dtype == np.uint8:
+    if values.dtype.itemsize < 4:
         values = values.astype(np.float64)
     if metric == "precomputed":
         _check_precomputed(values)

@@ -59,10 +59,7 @@ cdef inline vf framed(
     cdef vd low, high = splat_double(0)
     cdef vf values
     if quick:
-        if kind == UINT8:
-            values = load_bytes(<const uint8_t*>row + at, left)
-        else:
-            values = load_some(<const float*>row + at, left)
+        values = some_floats_at(row, kind, at, left)
         return (values - (<const vf*>(frame.single_origin + at))[0]) * splat(<float>frame.unit)
     low = some_doubles_at(row, kind, at, left) * splat_double(scale)
     low = (low - (<const vd*>(frame.origin + at))[0]) * splat_double(frame.unit)
@@ -118,15 +115,28 @@ cdef inline void load_columns_as(
         load_block(&frame, starts, scales, at, frame.n_columns - at, columns, kind, quick)
 
 
+cdef inline void load_narrow_columns(
+    const Frame* frame, const Table* table, const Py_ssize_t* rows, vf* columns, Kind kind
+) noexcept nogil:
+    if table.scales or not frame.single_origin:
+        load_columns_as(frame, table, rows, columns, kind, False)
+    else:
+        load_columns_as(frame, table, rows, columns, kind, True)
+
+
 cdef void load_columns(
     const Frame* frame, const Table* table, const Py_ssize_t* rows, vf* columns
 ) noexcept nogil:
     """Transpose the first LANES of `rows` into one vector a column; prefetch the next LANES."""
     if table.kind == DOUBLE:
         load_columns_as(frame, table, rows, columns, DOUBLE, False)
-    elif table.scales or not frame.single_origin:
-        load_columns_as(frame, table, rows, columns, table.kind, False)
     elif table.kind == FLOAT:
-        load_columns_as(frame, table, rows, columns, FLOAT, True)
+        load_narrow_columns(frame, table, rows, columns, FLOAT)
+    elif table.kind == HALF:
+        load_narrow_columns(frame, table, rows, columns, HALF)
+    elif table.kind == BFLOAT:
+        load_narrow_columns(frame, table, rows, columns, BFLOAT)
+    elif table.kind == SIGNED_BYTE:
+        load_narrow_columns(frame, table, rows, columns, SIGNED_BYTE)
     else:
-        load_columns_as(frame, table, rows, columns, UINT8, True)
+        load_narrow_columns(frame, table, rows, columns, UINT8)

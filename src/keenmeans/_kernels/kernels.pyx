@@ -1,11 +1,12 @@
 """The compute kernels, built once per instruction set. They trust their caller's arguments."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, fabs, frexp, ldexp, sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcmp, memcpy, memset
 
 from .simd cimport *
 
@@ -28,6 +29,9 @@ include "labelling.pxi"
 include "sorting.pxi"
 include "dense_labelling.pxi"
 include "sparse.pxi"
+include "nearest.pxi"
+include "prepared.pxi"
+include "watch.pxi"
 include "sampling.pxi"
 include "seeding.pxi"
 include "pairs.pxi"

@@ -226,10 +226,13 @@ cdef class PackedCenters(Job):
         return <Record*>(self.records + index * self.record_size)
 
     cdef int load(self, const double* centers) except -1:
-        cdef Py_ssize_t j, d = self.framing.frame.n_columns
+        return self.load_table(table_of(centers, self.count, self.framing.frame.n_columns))
+
+    cdef int load_table(self, Table centers) except -1:
+        cdef Py_ssize_t j, d = centers.n_columns
         cdef float worst = 0
         cdef Record* record
-        self.table = table_of(centers, self.count, d)
+        self.table = centers
         self.dispatch(ceil_div(self.count, LANES), self.count * (20 + 1.5 * d))
         for j in range(self.count):
             record = self.record(j)

@@ -65,7 +65,19 @@ cdef inline double row_distance(
         return dense_distance(row, DOUBLE, scale, center, d)
     if kind == FLOAT:
         return dense_distance(row, FLOAT, scale, center, d)
-    return dense_distance(row, UINT8, scale, center, d)
+    return small_row_distance(row, kind, scale, center, d)
+
+
+cdef double small_row_distance(
+    const char* row, Kind kind, double scale, const double* center, Py_ssize_t d
+) noexcept nogil:
+    if kind == UINT8:
+        return dense_distance(row, UINT8, scale, center, d)
+    if kind == HALF:
+        return dense_distance(row, HALF, scale, center, d)
+    if kind == BFLOAT:
+        return dense_distance(row, BFLOAT, scale, center, d)
+    return dense_distance(row, SIGNED_BYTE, scale, center, d)
 
 
 cdef inline double point_distance(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
@@ -245,27 +257,27 @@ def weighted_total(Data data, const double[::1] values):
     return total
 
 
+cdef double inverse_length(Table* table, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t count = 0
+    cdef const char* values = stored_values(table, row, &count)
+    cdef double square = row_distance(values, table.kind, 1, NULL, count)
+    if not square < LARGEST_DISTANCE:
+        table.suspect = True
+    if not square < 1e-200:
+        return 1 / sqrt(square)
+    square = row_distance(values, table.kind, ldexp(1, 500), NULL, count)  # squares underflowed
+    return min(ldexp(1, 500) / sqrt(square), 1e308) if square > 0 else 0
+
+
 @cython.final
 cdef class InverseLengths(Job):
     cdef Table* table
     cdef double[::1] out
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef Py_ssize_t row, count = 0
-        cdef const char* values
+        cdef Py_ssize_t row
         for row in range(first, last):
-            values = stored_values(self.table, row, &count)
-            self.out[row] = self.inverse_length(values, count)
-
-    cdef double inverse_length(self, const char* values, Py_ssize_t count) noexcept nogil:
-        cdef Kind kind = self.table.kind
-        cdef double square = dense_distance(values, kind, 1, NULL, count)
-        if not square < LARGEST_DISTANCE:
-            self.table.suspect = True
-        if not square < 1e-200:
-            return 1 / sqrt(square)
-        square = dense_distance(values, kind, ldexp(1, 500), NULL, count)  # squares underflowed
-        return min(ldexp(1, 500) / sqrt(square), 1e308) if square > 0 else 0
+            self.out[row] = inverse_length(self.table, row)
 
 
 def inverse_lengths(Data data):

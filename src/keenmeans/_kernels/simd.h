@@ -8,7 +8,7 @@
 #if defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define LANES 16
 enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 128 };
-#elif defined(__AVX2__) && defined(__FMA__)
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
 #define LANES 8
 enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 1, BYTE_BIAS = 64 };
 #else
@@ -41,6 +41,7 @@ OP vf to_float(vi a) { return __builtin_convertvector(a, vf); }
 OP vf absolute(vf a) { return (vf)((vi)a & 0x7fffffff); }
 OP vi shift_left(vi a, int n) { return (vi)((vu)a << n); }
 OP void prefetch(const void *p) { __builtin_prefetch(p, 0, 2); }
+OP int count_bits(unsigned a) { return __builtin_popcount(a); }
 OP int first_bit(unsigned a) { return __builtin_ctz(a); }
 
 #if defined(__SSE2__)
@@ -74,8 +75,11 @@ OP vf load_some(const float *p, int64_t n) { return _mm512_maskz_loadu_ps(first_
 OP vd load_some_doubles(const double *p, int64_t n) { return _mm512_maskz_loadu_pd(first_lanes(n), p); }
 OP vd widen_some(const float *p, int64_t n) { return _mm512_cvtps_pd(_mm256_maskz_loadu_ps(first_lanes(n), p)); }
 OP vd widen(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
-OP vf load_bytes(const uint8_t *p, int64_t n) { return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(first_lanes(n), p))); }
+OP vi byte_lanes(const uint8_t *p, int64_t n) { return (vi)_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(first_lanes(n), p)); }
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_maskz_loadu_epi8(first_lanes(n > 8 ? 8 : n), p))); }
+OP vf load_halves(const uint16_t *p, int64_t n) { return _mm512_cvtph_ps(_mm256_maskz_loadu_epi16(first_lanes(n), p)); }
+OP vi load_shorts(const uint16_t *p, int64_t n) { return (vi)_mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(first_lanes(n), p)); }
+OP vd widen_low(vf a) { return _mm512_cvtps_pd(_mm512_castps512_ps256(a)); }
 OP vf narrow(vd a, vd b) { return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1); }
 OP vf zip_low(vf a, vf b, int stage) { return _mm512_permutex2var_ps(a, (__m512i)(vi){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, b); }
 OP vf zip_high(vf a, vf b, int stage) { return _mm512_permutex2var_ps(a, (__m512i)(vi){8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31}, b); }
@@ -88,6 +92,7 @@ typedef vi vm;
 OP vm less(vf a, vf b) { return a < b; }
 OP vm same(vi a, vi b) { return a == b; }
 OP uint32_t four_bytes(const uint8_t *p, int64_t n) { return n > 3 ? *(const unaligned_word *)p : p[0] | (n > 1 ? p[1] << 8 : 0) | (n > 2 ? p[2] << 16 : 0); }
+OP uint32_t two_shorts(const uint16_t *p, int64_t n) { return n > 1 ? *(const unaligned_word *)p : n > 0 ? p[0] : 0; }
 #endif
 
 #if LANES == 8
@@ -111,8 +116,13 @@ OP vf load_some(const float *p, int64_t n) { return KNOWN(n >= 8) ? _mm256_loadu
 OP vd load_some_doubles(const double *p, int64_t n) { return (vd)load_some((const float *)p, 2 * n); }
 OP vd widen_some(const float *p, int64_t n) { return _mm256_cvtps_pd(KNOWN(n >= 4) ? _mm_loadu_ps(p) : _mm_maskload_ps(p, _mm256_castsi256_si128(first_lanes(n)))); }
 OP vd widen(const float *p) { return _mm256_cvtps_pd(_mm_loadu_ps(p)); }
-OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float((vi)_mm256_cvtepu8_epi32(n > 7 ? _mm_loadl_epi64((const __m128i *)p) : _mm_set_epi32(0, 0, n > 4 ? four_bytes(p + 4, n - 4) : 0, four_bytes(p, n)))); }
+OP vi byte_lanes(const uint8_t *p, int64_t n) { return (vi)_mm256_cvtepu8_epi32(n > 7 ? _mm_loadl_epi64((const __m128i *)p) : _mm_set_epi32(0, 0, n > 4 ? four_bytes(p + 4, n - 4) : 0, four_bytes(p, n))); }
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(four_bytes(p, n)))); }
+OP __m128i four_shorts(const uint16_t *p, int64_t n) { return n > 3 ? _mm_loadl_epi64((const __m128i *)p) : _mm_set_epi32(0, 0, two_shorts(p + 2, n - 2), two_shorts(p, n)); }
+OP __m128i eight_shorts(const uint16_t *p, int64_t n) { return n > 7 ? _mm_loadu_si128((const __m128i *)p) : n > 4 ? _mm_unpacklo_epi64(four_shorts(p, 4), four_shorts(p + 4, n - 4)) : four_shorts(p, n); }
+OP vf load_halves(const uint16_t *p, int64_t n) { return _mm256_cvtph_ps(eight_shorts(p, n)); }
+OP vi load_shorts(const uint16_t *p, int64_t n) { return (vi)_mm256_cvtepu16_epi32(eight_shorts(p, n)); }
+OP vd widen_low(vf a) { return _mm256_cvtps_pd(_mm256_castps256_ps128(a)); }
 OP vf narrow(vd a, vd b) { return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a)); }
 /* After whole halves have been swapped once, the cheaper shuffles within halves do. */
 OP vf zip_low(vf a, vf b, int stage) { return stage ? _mm256_unpacklo_ps(a, b) : _mm256_permute2f128_ps(a, b, 0x20); }
@@ -131,8 +141,13 @@ OP vf load_some(const float *p, int64_t n) { return n > 3 ? *(const vf *)p : (vf
 OP vd load_some_doubles(const double *p, int64_t n) { return n > 1 ? *(const vd *)p : (vd){p[0], 0}; }
 OP vd widen(const float *p) { return __builtin_convertvector(*(const half_vf *)p, vd); }
 OP vd widen_some(const float *p, int64_t n) { return n > 1 ? widen(p) : (vd){p[0], 0}; }
-OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float(splat_int(four_bytes(p, n)) >> (vi){0, 8, 16, 24} & 255); }
+OP vi byte_lanes(const uint8_t *p, int64_t n) { return splat_int(four_bytes(p, n)) >> (vi){0, 8, 16, 24} & 255; }
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return (vd){p[0], n > 1 ? p[1] : 0}; }
+OP vi load_shorts(const uint16_t *p, int64_t n) { return (vi){p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, n > 3 ? p[3] : 0}; }
+/* Subnormal, normal, and infinite or NaN. No step meets a subnormal float, which would be slow. */
+OP vf half_sizes(vi a) { return pick(a < 0x400, to_float(a) * 0x1p-24f, (vf)((a << 13) + 0x38000000 + ((a >= 0x7c00) & 0x38000000))); }
+OP vf load_halves(const uint16_t *p, int64_t n) { return (vf)((vi)half_sizes(load_shorts(p, n) & 0x7fff) | shift_left(load_shorts(p, n) & 0x8000, 16)); }
+OP vd widen_low(vf a) { return (vd){a[0], a[1]}; }
 OP vf narrow(vd a, vd b) { return (vf){(float)a[0], (float)a[1], (float)b[0], (float)b[1]}; }
 OP double fold(vd a) { return a[0] + a[1]; }
 #define rough_root root
@@ -166,3 +181,6 @@ OP float lowest(vf a) { return vminvq_f32((float32x4_t)a); }
 #endif
 
 OP vi pick_int(vm m, vi a, vi b) { return (vi)pick(m, (vf)a, (vf)b); }
+OP vf load_bfloats(const uint16_t *p, int64_t n) { return (vf)shift_left(load_shorts(p, n), 16); }
+OP vf load_signed_bytes(const uint8_t *p, int64_t n) { return to_float(shift_left(byte_lanes(p, n), 24) >> 24); }
+OP vf load_bytes(const uint8_t *p, int64_t n) { return to_float(byte_lanes(p, n)); }

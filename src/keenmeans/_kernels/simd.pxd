@@ -1,5 +1,5 @@
 # Cython takes each vector for a scalar, so arithmetic on it passes straight to the C compiler.
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
 
 cdef extern from "simd.h" nogil:
@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
     vf to_float(vi)
     vi to_int(vf)  # to nearest
     vf narrow(vd low, vd high)
+    vd widen_low(vf)  # the lower half of the lanes
 
     # The *_some loads read the first `count` >= 1 elements and leave the other lanes zero.
     vd widen(const float*)
@@ -32,12 +33,16 @@ cdef extern from "simd.h" nogil:
     vf load_some(const float*, int64_t count)
     vd load_some_doubles(const double*, int64_t count)
     vf load_bytes(const uint8_t*, int64_t count)
+    vf load_signed_bytes(const uint8_t*, int64_t count)
+    vf load_halves(const uint16_t*, int64_t count)
+    vf load_bfloats(const uint16_t*, int64_t count)
     vd widen_bytes(const uint8_t*, int64_t count)
     void prefetch(const void*)
 
     vm less(vf, vf)
     vm same(vi, vi)
     unsigned bits(vm)
+    int count_bits(unsigned)
     int first_bit(unsigned)
     vf pick(vm, vf if_set, vf if_clear)
     vi pick_int(vm, vi if_set, vi if_clear)

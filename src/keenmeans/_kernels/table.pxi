@@ -1,19 +1,51 @@
-# The kernels' view of the input: dense or CSR, uint8, float32 or float64, never written.
+# The kernels' view of the input: dense or CSR, read as it is stored and never written.
 
 cdef enum Kind:
-    # Of an element. Float32 holds every value of each kind but DOUBLE.
+    # Of an element. Float32 holds every value of each kind but DOUBLE. CSR is FLOAT or DOUBLE.
     UINT8
+    SIGNED_BYTE
+    HALF
+    BFLOAT
     FLOAT
     DOUBLE
 
 cdef enum:
     ROW_LOOKAHEAD = 6  # rows prefetched ahead, to cover the latency of memory
 
-cdef dict KINDS = {"B": UINT8, "f": FLOAT, "d": DOUBLE}  # by NumPy's character codes
+# By the name of NumPy's scalar type, so that ml_dtypes need not be imported.
+cdef dict KINDS = {
+    "uint8": UINT8,
+    "int8": SIGNED_BYTE,
+    "float16": HALF,
+    "bfloat16": BFLOAT,
+    "float32": FLOAT,
+    "float64": DOUBLE,
+}
+cdef dict known_kinds = {}
+cdef tuple PLAIN_ARRAYS = (np.ndarray, np.memmap)
 
 
 cdef inline Py_ssize_t item_size(Kind kind) noexcept nogil:
-    return 1 if kind == UINT8 else 4 if kind == FLOAT else 8
+    return 4 if kind == FLOAT else 8 if kind == DOUBLE else 2 if kind >= HALF else 1
+
+
+cdef int kind_of(dtype) except -2:
+    """-1 if the kernels cannot read it."""
+    kind = known_kinds.get(dtype)
+    if kind is None:
+        kind = KINDS.get(dtype.type.__name__, -1) if dtype.isnative else -1
+        if kind >= 0:
+            known_kinds[dtype] = kind
+    return kind
+
+
+cdef void* address_of(array) except? NULL:
+    """Where an array starts. Cheaper than a typed view, and takes any dtype."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    cdef void* start = view.buf
+    PyBuffer_Release(&view)
+    return start
 
 
 cdef struct Table:
@@ -52,28 +84,79 @@ cdef inline double weight_of(const Table* table, Py_ssize_t row) noexcept nogil:
     return table.weights[row] if table.weights else 1.0
 
 
+cdef inline vf some_floats_at(
+    const char* values, Kind kind, Py_ssize_t at, Py_ssize_t count
+) noexcept nogil:
+    """For any kind but DOUBLE."""
+    if kind == FLOAT:
+        return load_some(<const float*>values + at, count)
+    if kind == HALF:
+        return load_halves(<const uint16_t*>values + at, count)
+    if kind == BFLOAT:
+        return load_bfloats(<const uint16_t*>values + at, count)
+    if kind == SIGNED_BYTE:
+        return load_signed_bytes(<const uint8_t*>values + at, count)
+    return load_bytes(<const uint8_t*>values + at, count)
+
+
+cdef double small_value_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
+    cdef vf found = some_floats_at(values, kind, at, 1)
+    return (<float*>&found)[0]
+
+
 cdef inline double value_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
-    if kind == UINT8:
-        return (<const uint8_t*>values)[at]
-    return (<const float*>values)[at] if kind == FLOAT else (<const double*>values)[at]
+    if kind == FLOAT:
+        return (<const float*>values)[at]
+    return (<const double*>values)[at] if kind == DOUBLE else small_value_at(values, kind, at)
 
 
 cdef inline vd doubles_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
-    if kind == UINT8:
-        return widen_bytes(<const uint8_t*>values + at, DOUBLE_LANES)
     if kind == FLOAT:
         return widen(<const float*>values + at)
-    return (<const vd*>(<const double*>values + at))[0]
+    if kind == DOUBLE:
+        return (<const vd*>(<const double*>values + at))[0]
+    return some_doubles_at(values, kind, at, DOUBLE_LANES)
 
 
 cdef inline vd some_doubles_at(
     const char* values, Kind kind, Py_ssize_t at, Py_ssize_t count
 ) noexcept nogil:
-    if kind == UINT8:
-        return widen_bytes(<const uint8_t*>values + at, count)
     if kind == FLOAT:
         return widen_some(<const float*>values + at, count)
-    return load_some_doubles(<const double*>values + at, count)
+    if kind == DOUBLE:
+        return load_some_doubles(<const double*>values + at, count)
+    if kind == UINT8:
+        return widen_bytes(<const uint8_t*>values + at, count)
+    return widen_low(some_floats_at(values, kind, at, min(count, DOUBLE_LANES)))
+
+
+cdef inline void add_values_as(
+    const char* values, Kind kind, Py_ssize_t d, vd scales, vd weights, double* sums
+) noexcept nogil:
+    cdef Py_ssize_t at = 0
+    while at + DOUBLE_LANES <= d:
+        (<vd*>(sums + at))[0] += doubles_at(values, kind, at) * scales * weights
+        at += DOUBLE_LANES
+    if at < d:
+        (<vd*>(sums + at))[0] += some_doubles_at(values, kind, at, d - at) * scales * weights
+
+
+cdef inline void add_values(
+    const char* values, Kind kind, Py_ssize_t d, vd scales, vd weights, double* sums
+) noexcept nogil:
+    """Add a dense row to sums that are padded to whole vectors. Compiled once for each kind."""
+    if kind == FLOAT:
+        add_values_as(values, FLOAT, d, scales, weights, sums)
+    elif kind == DOUBLE:
+        add_values_as(values, DOUBLE, d, scales, weights, sums)
+    elif kind == UINT8:
+        add_values_as(values, UINT8, d, scales, weights, sums)
+    elif kind == HALF:
+        add_values_as(values, HALF, d, scales, weights, sums)
+    elif kind == BFLOAT:
+        add_values_as(values, BFLOAT, d, scales, weights, sums)
+    else:
+        add_values_as(values, SIGNED_BYTE, d, scales, weights, sums)
 
 
 cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil:
@@ -86,6 +169,16 @@ cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil
         prefetch(values + size - 1)
 
 
+cdef inline void read_values(
+    const char* values, Kind kind, Py_ssize_t d, double scale, double* out
+) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(d // DOUBLE_LANES):
+        (<vd*>out)[at] = doubles_at(values, kind, at * DOUBLE_LANES) * splat_double(scale)
+    for at in range(d - d % DOUBLE_LANES, d):
+        out[at] = value_at(values, kind, at) * scale
+
+
 cdef void read_row(const Table* table, Py_ssize_t row, double* out) noexcept nogil:
     """Write a row as scaled, dense float64."""
     cdef double scale = scale_of(table, row)
@@ -96,13 +189,47 @@ cdef void read_row(const Table* table, Py_ssize_t row, double* out) noexcept nog
         memset(out, 0, 8 * table.n_columns)
         for at in range(table.starts[row], table.starts[row + 1]):
             out[table.columns[at]] = value_at(table.values, kind, at) * scale
+    elif kind == FLOAT:
+        read_values(values, FLOAT, table.n_columns, scale, out)
+    elif kind == DOUBLE:
+        read_values(values, DOUBLE, table.n_columns, scale, out)
     else:
-        for at in range(table.n_columns):
-            out[at] = value_at(values, kind, at) * scale
+        read_values(values, kind, table.n_columns, scale, out)
 
 
 cdef inline Table table_of(const double* values, Py_ssize_t count, Py_ssize_t d) noexcept nogil:
     return Table(count, d, <const char*>values, DOUBLE, 8 * d, NULL, NULL, NULL, NULL, False)
+
+
+cdef bint describe(matrix, Table* table) except -1:
+    """Point the table at a dense matrix, if it has rows that can be read where they lie."""
+    cdef Py_buffer view
+    cdef int kind = kind_of(matrix.dtype) if type(matrix) in PLAIN_ARRAYS else -1
+    if kind < 0:
+        return False
+    PyObject_GetBuffer(matrix, &view, PyBUF_STRIDES)
+    cdef bint readable = (
+        view.ndim == 2
+        and view.len > 0
+        and (view.strides[1] == view.itemsize or view.shape[1] == 1)
+        and (<Py_ssize_t>view.buf | view.strides[0]) % view.itemsize == 0
+    )
+    if readable:
+        table[0] = table_of(<const double*>view.buf, view.shape[0], view.shape[1])
+        table.kind, table.row_stride = <Kind>kind, view.strides[0]
+    PyBuffer_Release(&view)
+    return readable
+
+
+def is_readable(matrix):
+    """Whether this is a non-empty, aligned array of a known kind, with each row in one piece."""
+    cdef Table table
+    return describe(matrix, &table)
+
+
+cdef inline double distance_cycles(Py_ssize_t d) noexcept nogil:
+    """About one dense reference distance."""
+    return 12 + 0.3 * d
 
 
 @cython.final
@@ -124,18 +251,16 @@ cdef class Data:
         const int64_t[::1] starts=None,
         const int32_t[::1] columns=None,
     ):
-        cdef const uint8_t[:, :] raw = (values if starts is None else values[None]).view("u1")
-        self.arrays = (raw, weights, scales, starts, columns)
+        self.arrays = (values, weights, scales, starts, columns)
         self.n_threads = n_threads
-        self.table = table_of(NULL, shape[0], shape[1])
-        self.table.kind, self.table.row_stride = KINDS[values.dtype.char], raw.strides[0]
-        if raw.shape[1]:
-            self.table.values = <const char*>&raw[0, 0]
+        self.table = table_of(<const double*>address_of(values), shape[0], shape[1])
+        self.table.kind = KINDS[values.dtype.type.__name__]
+        self.table.row_stride = values.strides[0]
         if weights is not None:
             self.table.weights = &weights[0]
         if scales is not None:
             self.table.scales = &scales[0]
-        self.row_cycles = 12 + 0.3 * self.table.n_columns
+        self.row_cycles = distance_cycles(self.table.n_columns)
         if starts is not None:
             self.table.starts = &starts[0]
             self.table.columns = &columns[0] if columns.shape[0] else NULL

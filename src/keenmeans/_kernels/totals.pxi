@@ -42,11 +42,7 @@ cdef inline void add_row(
         for at in range(d):
             sums[at] += (value_at(values, kind, at) - origin[at]) * weight
         return
-    while at + DOUBLE_LANES <= d:
-        (<vd*>(sums + at))[0] += doubles_at(values, kind, at) * scales * weights
-        at += DOUBLE_LANES
-    if at < d:
-        (<vd*>(sums + at))[0] += some_doubles_at(values, kind, at, d - at) * scales * weights
+    add_values(values, kind, d, scales, weights, sums)
 
 
 cdef inline double squared_length(

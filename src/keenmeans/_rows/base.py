@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._kernels import kernels
 from .checks import FLOAT32, Floats, check_spread
+from .prepared import Prepared
 
 type Labels = NDArray[np.int32]
 type Indices = NDArray[np.intp]
@@ -51,6 +52,14 @@ class Rows(ABC):
     @abstractmethod
     def predict(self, centers: Floats) -> Any:
         """Each row's label."""
+
+    def serve(self, prepared: Prepared) -> Any:
+        """`predict`, by centres that are kept between calls."""
+        return self.predict(prepared.centers)
+
+    @abstractmethod
+    def nearest(self, prepared: Prepared, count: int) -> tuple[Any, Any]:
+        """Each row's `count` nearest centres in order, and the distances of `transform`."""
 
     @abstractmethod
     def transform(self, centers: Floats) -> Any:

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 lazy from sklearn.utils import check_array
 
+from .._kernels import kernels
+from .foreign import as_numpy
 from .meaning import check_meaning
 
 # Squares and weighted sums of such values stay far from float64's overflow and underflow.
@@ -18,7 +20,7 @@ SMALLEST = 1e-100
 
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
-_CELLS_PER_SCAN = 1 << 20
+CELLS_PER_SCAN = 1 << 16  # temporaries of this size stay in the cache
 
 type Floats = NDArray[np.float64]
 
@@ -26,7 +28,7 @@ type Floats = NDArray[np.float64]
 class Matrix(NamedTuple):
     """Values that the kernels can read, not yet checked for NaN, and the dtype of results."""
 
-    values: Any  # C-ordered and aligned, or canonical CSR; float32, float64 or (dense) uint8
+    values: Any  # canonical CSR of float32 or float64, or what `kernels.is_readable` accepts
     dtype: np.dtype[Any]
 
 
@@ -49,16 +51,28 @@ def result_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def as_matrix(X: Any, name: str = "X") -> Matrix:
+    """No copy is made of floats, bfloat16 or bytes whose rows each lie in one piece."""
+    if not kernels.is_readable(X):
+        X = as_numpy(X)
+    if kernels.is_readable(X):
+        return Matrix(np.asarray(X), result_dtype(X.dtype))
     plain = type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size
-    if not (plain and X.dtype.kind in "fiub"):
+    if not (plain and (X.dtype.kind in "fiub" or _is_small(X.dtype))):
         X = _convert(X, name)
         if is_sparse(X):
             return Matrix(_canonical(X), X.dtype)
     dtype = result_dtype(X.dtype)
     storage = FLOAT32 if X.dtype.itemsize <= 2 else dtype  # float32 holds these exactly
-    if X.dtype in (np.uint8, np.bool_):
+    if X.dtype == np.bool_:
         storage = np.dtype(np.uint8)
+    elif _is_small(X.dtype):
+        storage = X.dtype
     return Matrix(for_kernels(X, storage), dtype)
+
+
+def _is_small(dtype: np.dtype[Any]) -> bool:
+    """Whether the kernels read it, and it is narrower than float32."""
+    return dtype.itemsize < 4 and kernels.is_readable(np.empty((1, 1), dtype))
 
 
 def for_kernels(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -94,20 +108,21 @@ def _canonical(X: Any) -> Any:
 
 def check_values(values: Any, name: str = "X", first_row: int = 0) -> None:
     """Raise for the first value that is NaN, infinite or too large to square."""
-    if values.dtype == np.uint8:
+    if values.dtype.kind in "iu":
         return
-    flat = values.data if is_sparse(values) else values.reshape(-1)
-    limit = min(LARGEST, float(np.finfo(flat.dtype).max))
-    for start in range(0, flat.size, _CELLS_PER_SCAN):
-        fine = np.abs(flat[start : start + _CELLS_PER_SCAN]) <= limit
+    sparse = is_sparse(values)
+    cells = values.data[:, None] if sparse else values
+    wide = FLOAT64 if values.dtype.itemsize > 4 else FLOAT32
+    limit, step = min(LARGEST, float(np.finfo(wide).max)), 1 + CELLS_PER_SCAN // cells.shape[1]
+    for start in range(0, len(cells), step):
+        fine = np.abs(cells[start : start + step].astype(wide, copy=False)) <= limit
         if not fine.all():
-            at = start + int(fine.argmin())
-            if is_sparse(values):
-                row = int(np.searchsorted(values.indptr, at, side="right")) - 1
-                column = values.indices[at]
-            else:
-                row, column = divmod(at, values.shape[1])
-            _refuse(flat[at], f"Input {name}", f"row {first_row + row}, column {column}")
+            row, column = divmod(start * cells.shape[1] + int(fine.argmin()), cells.shape[1])
+            value = float(cells[row, column])
+            if sparse:
+                column = values.indices[row]
+                row = int(np.searchsorted(values.indptr, row, side="right")) - 1
+            _refuse(value, f"Input {name}", f"row {first_row + row}, column {column}")
 
 
 def _refuse(value: float, name: str, place: str) -> NoReturn:
@@ -123,6 +138,8 @@ def _refuse(value: float, name: str, place: str) -> NoReturn:
 
 def check_spread(values: Any, name: str = "X") -> None:
     """Raise if the rows differ, but by so little that squared distances underflow."""
+    if values.dtype.itemsize <= 4:  # these have no such small differences
+        return
     spread = float((values.max(axis=0) - values.min(axis=0)).max())
     if 0 < spread < SMALLEST:
         raise ValueError(
@@ -137,7 +154,7 @@ def as_dense(X: Any, name: str = "X") -> NDArray[np.floating[Any]]:
         raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
     values: NDArray[np.floating[Any]] = as_matrix(X, name).values
     check_values(values, name)
-    return values.astype(FLOAT32) if values.dtype == np.uint8 else values
+    return for_kernels(values, FLOAT32 if values.dtype.itemsize < 4 else values.dtype)
 
 
 def as_weights(

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
-from .base import Indices
-from .checks import FLOAT32, Floats
+from .base import Indices, Labels
+from .checks import CELLS_PER_SCAN, FLOAT32, Floats
 from .memory import MemoryRows
+from .prepared import Prepared
 from .screens import DenseTracker, Screens, Tracker
 
 # A float32 value in this range differs from any other by 2^-60 or more, whose square does not
 # underflow; and squared differences within the range do not overflow.
 _NARROW_RANGE = (2.0**-36, 2.0**50)
 _UNDERFLOWED = 2.0**-50  # a float32 distance below this may have lost some of its squares
-_CELLS_PER_SCAN = 1 << 16  # temporaries of this size stay in the cache
 _MAPPED_BYTES = 8 << 20  # below this, mapping pages costs more time than it returns memory
 
 
@@ -51,6 +51,8 @@ class DenseRows(MemoryRows):
         self.screens.release()
 
     def _gather(self, rows: Indices) -> Any:
+        if not self.source.flags.c_contiguous:  # `take` would first copy all of it
+            return np.ascontiguousarray(self.source[rows])
         out = _returnable((len(rows), self.shape[1]), self.source.dtype)
         return self.source.take(rows, axis=0, out=out, mode="clip")  # "raise" would buffer `out`
 
@@ -60,6 +62,19 @@ class DenseRows(MemoryRows):
     def labeller(self, centers: Floats) -> kernels.Labeller:
         return self.screens.for_one_pass(centers)
 
+    def serve(self, prepared: Prepared) -> Labels:
+        if self.shape[0] > prepared.most_rows:
+            return self.predict(prepared.centers)
+        labels = self._neighbours(prepared, 1)[0].reshape(-1)
+        self.check()
+        return self.settle_blanks(labels)
+
+    def _neighbours(self, prepared: Prepared, count: int) -> tuple[Labels, Floats]:
+        if prepared.screened:
+            return prepared.search.nearest(self.data, count)[:2]
+        centers = kernels.Centers(self.data, prepared.centers)
+        return kernels.listed_neighbours(self.data, centers, count, False)
+
     def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         return self.screens.seeder(n_trials, n_clusters)
 
@@ -68,7 +83,7 @@ class DenseRows(MemoryRows):
         return bool(
             self.dtype == FLOAT32
             and not self.spherical
-            and all(map(_is_narrow, np.array_split(points, 1 + points.size // _CELLS_PER_SCAN)))
+            and all(map(_is_narrow, np.array_split(points, 1 + points.size // CELLS_PER_SCAN)))
         )
 
     def _euclidean(self, centers: Floats) -> NDArray[Any]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._kernels import kernels
 from .base import Indices, Labels, Rows, Totals
 from .checks import SMALLEST, Floats, Matrix, check_values
+from .prepared import Prepared
 from .screens import Tracker
 
 _MEAN_SAMPLE = 512  # rows that estimate the mean a sample is drawn around
@@ -57,6 +58,10 @@ class MemoryRows(Rows):
     @abstractmethod
     def _euclidean(self, centers: Floats) -> NDArray[Any]:
         """The distance from each row to each centre."""
+
+    @abstractmethod
+    def _neighbours(self, prepared: Prepared, count: int) -> tuple[Labels, Floats]:
+        """Each row's `count` nearest centres, and its squared distances to them."""
 
     def _scale_to_unit_length(self) -> None:
         self._scales = kernels.inverse_lengths(self.data)
@@ -129,8 +134,10 @@ class MemoryRows(Rows):
         return means, totals.weights
 
     def predict(self, centers: Floats) -> Labels:
-        labeller = self.labeller(centers)
-        labeller.label(kernels.Centers(self.data, centers))
+        return self._label(self.labeller(centers), kernels.Centers(self.data, centers))
+
+    def _label(self, labeller: kernels.Labeller, centers: kernels.Centers) -> Labels:
+        labeller.label(centers)
         self.check()
         return self.settle_blanks(labeller.labels)
 
@@ -140,7 +147,16 @@ class MemoryRows(Rows):
         return labels
 
     def transform(self, centers: Floats) -> NDArray[Any]:
-        found = self._euclidean(centers)
+        return self._as_reported(self._euclidean(centers))
+
+    def nearest(self, prepared: Prepared, count: int) -> tuple[Labels, NDArray[Any]]:
+        indices, squares = self._neighbours(prepared, count)
+        if self.blank is not None:
+            indices[self.blank] = np.arange(count)
+        return indices, self._as_reported(np.sqrt(squares, out=squares))
+
+    def _as_reported(self, found: NDArray[Any]) -> NDArray[Any]:
+        """Euclidean distances in the rows' own metric and dtype."""
         self.check()
         if self.spherical:
             found *= found

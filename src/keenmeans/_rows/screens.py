@@ -18,8 +18,8 @@ _UNSCREENED_ROWS = 6  # fewer do not repay packing the centres
 # Up to the first, int16 saves nothing. Past the second, float32's error bound does not hold.
 _FLOAT32_COLUMNS = (4, 16)
 # int8 saves little on fewer columns. Past either upper limit, a dot product could overflow 32 bits.
-_INT8_COLUMNS = range(48, 16384)
-_INT16_COLUMNS = 1 << 19
+INT8_COLUMNS = range(48, 16384)
+INT16_COLUMNS = 1 << 19
 _PROBE_ROWS = 192  # in the trial of int8: whole panels, and a sixteenth of the rows at most
 _BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds' set-up
 # A block of panels shares its bounds. It should cost enough to hide reading them, and not so much
@@ -27,7 +27,7 @@ _BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds'
 _BLOCK_COST = (2400, 1e8)
 
 
-class _Cost(NamedTuple):
+class Cost(NamedTuple):
     fixed: float
     each: float
 
@@ -35,14 +35,14 @@ class _Cost(NamedTuple):
         return self.fixed + self.each * count
 
 
-_PANEL = _Cost(45, 3)  # by words
-_FLOAT32_SCORE, _INTEGER_SCORE = _Cost(1.7, 1), _Cost(2.5, 0.66)  # for one centre, by words
-_BOUNDS = _Cost(0, 3)  # by centres
-_ROUNDING = _Cost(50, 1)  # to integers, by columns
-_ROW_SORT = _Cost(85, 0.3)  # by a row's bytes
-_ROW_REFERENCE = _Cost(120, 0.4)  # for a row that int8 left open, by columns
-_INT8_SAVING = _Cost(-0.15, 1 / (8 * _LANES))  # for a row and a column, by centres
-_SPARE_BYTES = _Cost(32, 0.6)  # that the promise on memory leaves a row, by its own bytes
+_PANEL = Cost(45, 3)  # by words
+_FLOAT32_SCORE, _INTEGER_SCORE = Cost(1.7, 1), Cost(2.5, 0.66)  # for one centre, by words
+_BOUNDS = Cost(0, 3)  # by centres
+_ROUNDING = Cost(50, 1)  # to integers, by columns
+_ROW_SORT = Cost(85, 0.3)  # by a row's bytes
+_ROW_REFERENCE = Cost(120, 0.4)  # for a row that int8 left open, by columns
+_INT8_SAVING = Cost(-0.15, 1 / (8 * _LANES))  # for a row and a column, by centres
+_SPARE_BYTES = Cost(32, 0.6)  # that the promise on memory leaves a row, by its own bytes
 _SPARE_PER_CLUSTER = 512  # bytes, of the promise's O(K d)
 
 
@@ -67,7 +67,7 @@ class Screens:
     def __init__(self, data: kernels.Data, values: NDArray[Any], scales: Floats | None) -> None:
         self._data, self._values, self._scales = data, values, scales
         self._n, self._d = values.shape
-        self._unscreened = self._n < _UNSCREENED_ROWS or self._d > _INT16_COLUMNS
+        self._unscreened = self._n < _UNSCREENED_ROWS or self._d > INT16_COLUMNS
         self._fine = kernels.FLOAT32 if self._d <= _FLOAT32_COLUMNS[0] else kernels.INT16
         self._spare = _SPARE_BYTES.of(self._d * values.itemsize)
         self._packed: kernels.PackedRows | None = None
@@ -123,7 +123,7 @@ class Screens:
         if d <= _FLOAT32_COLUMNS[1] and unrounded < _ROUNDING.of(d):
             return kernels.FLOAT32
         saved, exact = d * _INT8_SAVING.of(k), _ROW_REFERENCE.of(d)
-        may_pay = d in _INT8_COLUMNS and self._n >= 16 * _PROBE_ROWS and saved > exact / 4
+        may_pay = d in INT8_COLUMNS and self._n >= 16 * _PROBE_ROWS and saved > exact / 4
         if kernels.HAS_INT8 and may_pay and self._left_open_by_int8(centers) * exact < saved:
             return kernels.INT8
         return self._fine

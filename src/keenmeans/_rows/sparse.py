@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
+from .base import Labels
 from .checks import Floats, for_kernels
 from .memory import MemoryRows
+from .prepared import Prepared
 from .screens import Tracker
 
 
@@ -27,10 +29,20 @@ class SparseRows(MemoryRows):
     def tracker(self) -> Tracker:
         return Tracker(self.labeller)
 
+    def _repays_screen(self) -> bool:
+        """With fewer entries, transposing the centres would cost more than it saves."""
+        return bool(self.source.nnz >= self.shape[1] // 4)
+
     def labeller(self, centers: Floats) -> kernels.Labeller:
-        if self.source.nnz < self.shape[1] // 4:  # transposing the centres would cost more
-            return kernels.Labeller(self.data, len(centers))
-        return kernels.SparseLabeller(self.data, len(centers))
+        kind = kernels.SparseLabeller if self._repays_screen() else kernels.Labeller
+        return kind(self.data, len(centers))
+
+    def serve(self, prepared: Prepared) -> Labels:
+        return self._label(self.labeller(prepared.centers), prepared.for_sparse(self.data))
+
+    def _neighbours(self, prepared: Prepared, count: int) -> tuple[Labels, Floats]:
+        centers = prepared.for_sparse(self.data)
+        return kernels.listed_neighbours(self.data, centers, count, self._repays_screen())
 
     def _seeder(self, n_trials: int, n_clusters: int) -> kernels.Seeder:
         return kernels.SparseSeeder(self.data, n_trials)

@@ -21,6 +21,7 @@ from ..checks import (
 )
 from ..in_memory import rows_of
 from ..memory import MemoryRows
+from ..prepared import Prepared
 from .graphs import Chunks
 from .survey import Survey
 
@@ -67,6 +68,10 @@ class DaskRows(Rows):
     def transform(self, centers: Floats) -> Any:
         return self.chunks.map(partial(_transform, centers.copy()), self.dtype, len(centers))
 
+    def nearest(self, prepared: Prepared, count: int) -> tuple[Any, Any]:
+        both = self.chunks.map(partial(_nearest, prepared.centers, count), np.float64, 2 * count)
+        return both[:, :count].astype(np.int32), both[:, count:].astype(self.dtype)
+
     def total_weight(self) -> float:
         return self._survey.weight if self._weighted else float(self.shape[0])
 
@@ -98,6 +103,11 @@ def _predict(centers: Floats, rows: MemoryRows, first_row: int) -> Labels:
 
 def _transform(centers: Floats, rows: MemoryRows, first_row: int) -> NDArray[Any]:
     return rows.transform(centers)
+
+
+def _nearest(centers: Floats, count: int, rows: MemoryRows, first_row: int) -> Floats:
+    """Indices and distances side by side, so that one task gives both."""
+    return np.hstack(rows.nearest(Prepared(centers, rows.n_threads), count), dtype=np.float64)
 
 
 def _extremes(rows: MemoryRows, first_row: int) -> NDArray[Any]:
