@@ -1,11 +1,10 @@
 """Prepared centres give the reference's nearest centres, in its order, from few distances."""
 
 import numpy as np
+import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-
-import oracle
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@
 import numpy as np
 
 from .._rows.assignment import MemoryAssignment
+from .._rows.base import Indices, Labels
 from .._rows.checks import Floats
+from .._rows.memory import MemoryRows
 from .lloyd import StopRule, lloyd
 from .merging import nearest_others
 from .progress import Teller
@@ -57,23 +59,34 @@ def _split_worst(
     errors = np.bincount(labels, costs, len(centers))
     worst = np.argsort(-errors, kind="stable")[:count]
     worst = worst[errors[worst] > 0]
-    if not len(worst):
-        return centers
-    is_worst = np.zeros(len(centers), bool)
-    is_worst[worst] = True
-    members = np.flatnonzero(is_worst[labels] & (costs > 0))
+    return np.concatenate([centers, split(pool.rows, centers, labels, costs, worst, random)])
+
+
+def split(
+    rows: MemoryRows,
+    centers: Floats,
+    labels: Labels,
+    masses: Floats,
+    clusters: Indices,
+    random: np.random.RandomState,
+) -> Floats:
+    """A twin for each of these clusters' centres, a little toward a row drawn by its mass."""
+    if not len(clusters):
+        return centers[:0]
+    is_split = np.zeros(len(centers), bool)
+    is_split[clusters] = True
+    members = np.flatnonzero(is_split[labels] & (masses > 0))
     members = members[np.argsort(labels[members], kind="stable")]
+    owners, masses = labels[members], masses[members]
     # Each cluster's shares add up to one, so a draw from each unit is a draw from each cluster.
-    shares = costs[members] / errors[labels[members]]
-    marks = np.arange(len(worst)) + random.random_sample(len(worst))
+    shares = masses / np.bincount(owners, masses)[owners]
+    marks = np.arange(len(clusters)) + random.random_sample(len(clusters))
     drawn = np.cumsum(shares).searchsorted(marks).clip(max=len(members) - 1)
     large = np.flatnonzero(shares > _OUTLIER_SHARE)
     for at in large[np.argsort(shares[large], kind="stable")].tolist():
-        drawn[np.count_nonzero(worst < labels[members[at]])] = at
-    guides = members[drawn]
-    starts = centers[labels[guides]]
-    added = starts + _SPLIT_OFFSET * (pool.rows.take(guides) - starts)
-    return np.concatenate([centers, pool.rows.as_centers(added)])
+        drawn[np.count_nonzero(clusters < owners[at])] = at
+    starts = centers[owners[drawn]]
+    return rows.as_centers(starts + _SPLIT_OFFSET * (rows.take(members[drawn]) - starts))
 
 
 def _drop_least_useful(pool: MemoryAssignment, centers: Floats, count: int) -> Floats:

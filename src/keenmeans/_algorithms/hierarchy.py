@@ -15,6 +15,7 @@ from .._rows.checks import FLOAT64, Floats, Matrix
 from .._rows.dense import DenseRows
 from .._rows.memory import MemoryRows
 from .._rows.survey import MemorySurvey
+from .breathing import split
 from .budgets import TwoLevelPlan
 from .lloyd import StopRule, lloyd
 from .merging import merge_down
@@ -24,6 +25,7 @@ from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
 
 _HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
+_EVENINGS, _UNEVEN = 2, 4.0
 
 
 class _Fit(NamedTuple):
@@ -52,7 +54,7 @@ def two_level_centers(
         groups = grouped(rows, survey.labels)
         seeds = seeds_by_error(shop, groups, k, plan, survey, census)
     del survey
-    fit = _descend(shop, groups, seeds, plan.iterations)
+    fit = _descend(shop, groups, seeds, plan.iterations, _EVENINGS * even)
     centers, labels = fit.centers, fit.labels
     if len(centers) > k:
         centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
@@ -71,11 +73,15 @@ def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Flo
     return lloyd(MemoryAssignment(points), seeds, StopRule(_HEAD_ITERATIONS, 0)).centers
 
 
-def _descend(shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int) -> _Fit:
-    def fit(index: int, part: MemoryRows, _: np.random.RandomState) -> _Fit:
-        assignment = MemoryAssignment(part)
-        stop = StopRule(1 if shop.steps.stopped else iterations, 0)
-        centers = lloyd(assignment, seeds[index], stop).centers
+def _descend(
+    shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int, evenings: int = 0
+) -> _Fit:
+    def fit(index: int, part: MemoryRows, random: np.random.RandomState) -> _Fit:
+        assignment, centers = MemoryAssignment(part), seeds[index]
+        for _ in range(evenings):
+            centers = _evened(assignment, centers, random)
+        stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0)
+        centers = lloyd(assignment, centers, stop).centers
         return _Fit(centers, assignment.totals().weights, groups[index].own(assignment.labels))
 
     fits = shop.run(fit, groups, [len(points) for points in seeds])
@@ -85,6 +91,18 @@ def _descend(shop: Workshop, groups: list[Group], seeds: list[Floats], iteration
         first += len(found.centers)
     shop.steps.next()
     return _Fit(*(np.concatenate([found[i] for found in fits]) for i in range(2)), labels)
+
+
+def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.RandomState) -> Floats:
+    """One iteration, after which the lightest clusters give up their centres to the heaviest."""
+    rows, totals = assignment.rows, assignment.update(centers)
+    centers, weights = rows.means(totals, centers)[0], totals.weights
+    ranked = np.argsort(weights, kind="stable")
+    count = np.count_nonzero(_UNEVEN * weights[ranked] < weights[ranked[::-1]])
+    centers[ranked[:count]] = split(
+        rows, centers, assignment.labels, rows.all_weights(), ranked[::-1][:count], random
+    )
+    return centers
 
 
 def _regrouped(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan) -> _Fit:

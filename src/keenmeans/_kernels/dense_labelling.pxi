@@ -38,6 +38,7 @@ cdef class DenseLabeller(Labeller):
     cdef PackedRows rows
     cdef PackedCenters packed
     cdef Centers previous
+    cdef Pivots pivots
     cdef Scratch benches
     cdef const int32_t* everyone
     cdef int32_t* slot_labels
@@ -50,10 +51,14 @@ cdef class DenseLabeller(Labeller):
     cdef readonly double screened_share  # of row-centre pairs, in the last pass
     cdef readonly double decided_per_row  # reference distances, in the last pass
 
-    def __init__(self, PackedRows rows, Py_ssize_t n_clusters, Py_ssize_t block_panels=0):
+    def __init__(
+        self, PackedRows rows, Py_ssize_t n_clusters, Py_ssize_t block_panels=0, Pivots pivots=None
+    ):
+        """With `pivots`, it serves only their centres, and keeps no bounds."""
         Labeller.__init__(self, rows.data, n_clusters)
         self.rows, self.n_clusters, self.screened_share = rows, n_clusters, 1
         self.packed = PackedCenters(rows.framing, n_clusters, self.n_threads)
+        self.pivots = pivots
         self.everyone = list_all(self, n_clusters)
         self.gap_stride = round_up(n_clusters, LANES)
         self.block_panels = max(block_panels, 1)
@@ -165,6 +170,10 @@ cdef class DenseLabeller(Labeller):
             listed, count = bench.active, self.list_active(gaps, first, last, bench.active)
             if count == 0:
                 return
+        elif self.pivots is not None and not self.barred:
+            i = self.pivots.shortlist(first * LANES, last * LANES, bench.active, thread)
+            if i:
+                listed, count = bench.active, i
         bench.n_screened += count * (last - first)
         for index in range(first, last):
             self.label_panel(

@@ -62,9 +62,21 @@ class Labeller:
         self, centers: Centers, distances: _Floats | None = None, barred: _Labels | None = None
     ) -> None: ...
 
+class Pivots:
+    def __init__(
+        self,
+        rows: PackedRows,
+        centers: Centers,
+        pivots: Centers,
+        labels: _Labels,
+        distances: _Floats,
+    ) -> None: ...
+
 class DenseLabeller(Labeller):
     bounded: bool
-    def __init__(self, rows: PackedRows, n_clusters: int, block_panels: int = 0) -> None: ...
+    def __init__(
+        self, rows: PackedRows, n_clusters: int, block_panels: int = 0, pivots: Pivots | None = None
+    ) -> None: ...
     @property
     def screened_share(self) -> float: ...
     @property

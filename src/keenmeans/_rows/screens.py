@@ -5,9 +5,10 @@ panel of rows, fitted to per-pass timings on AVX2 with 2 to 784 columns.
 """
 
 from collections.abc import Callable
-from math import ceil, inf
+from math import ceil, inf, sqrt
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
@@ -21,6 +22,11 @@ _FLOAT32_COLUMNS = (4, 16)
 INT8_COLUMNS = range(48, 16384)
 INT16_COLUMNS = 1 << 19
 _PROBE_ROWS = 192  # in the trial of int8: whole panels, and a sixteenth of the rows at most
+# Pivots are tried from this many centres, and this many rows times the root of their number.
+_PIVOTED_CENTERS, _PIVOTED_ROWS = 768, 600
+_PIVOTS = 5  # times K, squared pivots: in three columns a shortlist holds five pivots' centres
+_LISTED_ROWS = 32  # that share a shortlist
+_PASS_SHARE, _DESCENT_SHARE = 0.6, 0.2  # a descent's bounds prune too
 _BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds' set-up
 # A block of panels shares its bounds. It should cost enough to hide reading them, and not so much
 # that Ctrl-C goes unheard.
@@ -85,12 +91,14 @@ class Screens:
     def for_one_pass(self, centers: Floats) -> kernels.Labeller:
         if self._unscreened or len(centers) == 1:
             return kernels.Labeller(self._data, len(centers))
+        if (pivots := self._pivots(centers)) is not None:
+            return self._shortlisting(centers, pivots)
         packed = self._packed or _pack(self._data, self._one_off(centers), False)
         return kernels.DenseLabeller(packed, len(centers))
 
     def for_descent(self, centers: Floats) -> _Schedule | None:
         k = len(centers)
-        if self._unscreened or k == 1:
+        if self._unscreened or k == 1 or self._pivots(centers, _DESCENT_SHARE) is not None:
             return None
         packed, cost = self._for_many_passes(), self._screen_cost(self._fine, k)
         spare = self._spare - self._kept_bytes() + _SPARE_PER_CLUSTER * k / self._n
@@ -99,6 +107,36 @@ class Screens:
             block_panels = 0
         sort = _LANES * _ROW_SORT.of(self._d * self._values.itemsize)
         return _Schedule(packed, k, block_panels, cost, sort)
+
+    def _pivots(self, centers: Floats, most_share: float = _PASS_SHARE) -> Floats | None:
+        """Some of the centres, if going by them costs at most this share of a whole screen."""
+        k = len(centers)
+        if k < _PIVOTED_CENTERS or self._n < _PIVOTED_ROWS * sqrt(k):
+            return None
+        pivots = centers[:: ceil(sqrt(k / _PIVOTS))].copy()
+        few, others = self._few_rows(), centers[1 :: k // _PROBE_ROWS].copy()
+        to_pivots = kernels.dense_distances(few, pivots, True)
+        apart = kernels.dense_distances(kernels.Data(pivots, pivots.shape, 1), others, True)
+        listed = np.mean(apart[to_pivots.argmin(axis=1)] <= 2 * to_pivots.min(axis=1)[:, None])
+        cost = self._screen_cost(self._fine, len(pivots) + listed * k) + _LANES * _BOUNDS.of(k) / 64
+        cost += 2 * _LANES * _ROW_SORT.of(self._d * self._values.itemsize)
+        return pivots if cost < most_share * self._screen_cost(self._fine, k) else None
+
+    def _shortlisting(self, centers: Floats, pivots: Floats) -> kernels.Labeller:
+        data, distances = self._data, np.empty(self._n)
+        packed, ready = _pack(data, self._fine, False), kernels.Centers(data, pivots)
+        first = kernels.DenseLabeller(packed, len(pivots))
+        first.label(ready, distances)
+        lists = kernels.Pivots(
+            packed, kernels.Centers(data, centers), ready, first.labels, distances
+        )
+        return kernels.DenseLabeller(packed, len(centers), _LISTED_ROWS // _LANES, lists)
+
+    def _few_rows(self) -> kernels.Data:
+        step = self._n // _PROBE_ROWS
+        few = self._values[::step]
+        scales = None if self._scales is None else self._scales[::step].copy()
+        return kernels.Data(few, few.shape, self._data.n_threads, None, scales)
 
     def _kept_bytes(self) -> int:
         """A packed row's size; zero if it would not fit, and rows are packed anew in each pass."""
@@ -111,7 +149,7 @@ class Screens:
             self._packed = _pack(self._data, self._fine, self._kept_bytes() > 0)
         return self._packed
 
-    def _screen_cost(self, encoding: int, k: int) -> float:
+    def _screen_cost(self, encoding: int, k: float) -> float:
         n_words = ceil(self._d / encoding)
         score = _FLOAT32_SCORE if encoding == kernels.FLOAT32 else _INTEGER_SCORE
         return _PANEL.of(n_words) + k * score.of(n_words)
@@ -130,10 +168,7 @@ class Screens:
 
     def _left_open_by_int8(self, centers: Floats) -> float:
         """Reference distances a row, in a trial on a few rows."""
-        step = self._n // _PROBE_ROWS
-        few = self._values[::step]
-        scales = None if self._scales is None else self._scales[::step].copy()
-        data = kernels.Data(few, few.shape, self._data.n_threads, None, scales)
+        data = self._few_rows()
         trial = kernels.DenseLabeller(_pack(data, kernels.INT8, False), len(centers))
         trial.label(kernels.Centers(data, centers))
         return trial.decided_per_row
