@@ -197,3 +197,18 @@ def test_points_at_full_scale_in_every_column_overflow_no_sum(
     data = describe(X)
     for labeller in labellers(data, d, 24):
         check(data, labeller, X[::4].copy())
+
+
+def test_pivots_rule_out_centres_but_never_the_nearest(
+    kernels, describe, encodings, check, hostile, centers_for
+):
+    for X in hostile((403, 1), (350, 3), (231, 19)):
+        data, centers = describe(X), centers_for(X, 61)
+        pivots, distances = kernels.Centers(data, centers[::7].copy()), np.empty(len(X))
+        first = kernels.Labeller(data, 9)
+        first.label(pivots, distances)
+        for encoding in encodings(X.shape[1]):
+            packed = kernels.PackedRows(data, kernels.Framing(data, encoding), False)
+            ready = kernels.Centers(data, centers)
+            lists = kernels.Pivots(packed, ready, pivots, first.labels, distances)
+            check(data, kernels.DenseLabeller(packed, 61, 2, lists), centers)

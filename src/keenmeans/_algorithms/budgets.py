@@ -86,4 +86,4 @@ TWO_LEVELS = {
 
 def two_level_plan(effort: str, shape: tuple[int, int], k: int, even: bool) -> TwoLevelPlan | None:
     """None where a fit of all centres at once is better for its time."""
-    return TWO_LEVELS.get(effort) if k >= (16 if even else 2048) else None
+    return TWO_LEVELS.get(effort) if k >= (2 if even else 2048) else None

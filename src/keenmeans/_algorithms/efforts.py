@@ -1,7 +1,7 @@
 """What one run does at each effort."""
 
 from functools import cached_property, partial
-from math import isqrt
+from math import inf, isqrt, nan
 
 import numpy as np
 
@@ -163,10 +163,12 @@ class Run:
             stop = self.tightened(stop, on_pool, seeds)
             descent = self.descend(on_pool, seeds, stop, _DESCENDED)
             centers = descent.centers
-            if descent.converged and self.k > 1 and not self.reporter.stopped:
+            if descent.converged and not self.reporter.stopped:
                 search = partial(self.improve, stop, budget, _SEARCHED)
                 centers = self.objective.refine(on_pool, centers, stop, search)
             if pool is rows and centers is descent.centers:
+                if descent.converged and (tell := self.reporter.teller("search", 1.0, inf)):
+                    tell(1.0, centers, nan)
                 return descent
             del on_pool
         del pool
@@ -174,11 +176,15 @@ class Run:
 
     def two_levels(self, plan: TwoLevelPlan) -> Descent:
         rows, k = self.rows, self.k
-        pool = self.sampler.at_hand(rows)
+        pool = (
+            self.sample(rows, plan.rows * k)
+            if isinstance(rows, MemoryRows)
+            else self.sampler.at_hand(rows)
+        )
         if not self.objective.is_plain_sse:
             pool = self.objective.inliers(pool, isqrt(k), self.random)
         n_iter = max(plan.exact_iterations, int(plan.exact_cycles / pass_cycles(rows.shape, k)))
-        n_iter = max(n_iter, pool is not rows)  # a sample's means are noisy
+        n_iter = max(n_iter, not self.objective.is_plain_sse)
         cycles = (plan.trials + plan.iterations) * pass_cycles(pool.shape, isqrt(k))
         tell = self.reporter.teller("seeding", _TWO_LEVELS_DONE if n_iter else 1.0, cycles)
         centers = two_level_centers(pool, k, plan, self.options.even_sizes, self.random, tell)
@@ -208,14 +214,17 @@ class Run:
         self, stop: StopRule, budget: Budget, until: float, pool: MemoryAssignment, centers: Floats
     ) -> Floats:
         rows, n_free = pool.rows, self.k - pool.n_fixed
-        if not 0 < n_free < rows.n_present():
+        if self.k == 1 or not 0 < n_free < rows.n_present():
             return centers
         work = budget.swap_work(rows.shape, self.k)
         if not pool.n_fixed and work > _FEWEST_SWAPS * (self.k + 10) * trial_work(
             rows.shape, self.k
         ):
             patience = budget.patience * (self.k + 2)
-            return swap_search(rows.present(), centers, work, patience, self.random)
+            centers = swap_search(rows.present(), centers, work, patience, self.random)
+            if tell := self.reporter.teller("search", until, work):
+                tell(1.0, centers, nan)
+            return centers
         persistent = self.options.effort == "thorough" or bool(pool.n_fixed)
         tell = self.reporter.teller(
             "search", until, budget.breaths * pass_cycles(rows.shape, self.k)

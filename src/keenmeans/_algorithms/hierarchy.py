@@ -4,7 +4,7 @@ The rows are cut into even groups. Each group offers seeds and says what they wo
 K offers are taken, and each group descends from its own. All this only proposes centres.
 """
 
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,9 @@ from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
 
 _HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
-_EVENINGS, _UNEVEN = 2, 4.0
+_EVENINGS, _UNEVEN = 2, 3.0
+_SAME = 1e-12  # the rounding of a mean
+_FEWEST_GROUPED = 64  # centres
 
 
 class _Fit(NamedTuple):
@@ -43,7 +45,10 @@ def two_level_centers(
     tell: Teller | None = None,
 ) -> Floats:
     """`even` spends the centres by rows, not by error."""
-    survey, n_groups = MemorySurvey(rows), ceil(plan.groups * sqrt(k))
+    survey, n_groups = (
+        MemorySurvey(rows),
+        ceil(plan.groups * sqrt(k)) if k >= _FEWEST_GROUPED else 1,
+    )
     heads = _heads(survey.glance(_HEAD_ROWS * n_groups, random), n_groups, random)
     shop = Workshop(rows, random, Steps(tell, heads, 2 + plan.regroupings))
     if even:
@@ -82,6 +87,8 @@ def _descend(
             centers = _evened(assignment, centers, random)
         stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0)
         centers = lloyd(assignment, centers, stop).centers
+        if not assignment.totals().weights.all():  # ends at the first iteration without a refill
+            centers = lloyd(assignment, centers, StopRule(len(centers), inf)).centers
         return _Fit(centers, assignment.totals().weights, groups[index].own(assignment.labels))
 
     fits = shop.run(fit, groups, [len(points) for points in seeds])
@@ -99,9 +106,10 @@ def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.Ran
     centers, weights = rows.means(totals, centers)[0], totals.weights
     ranked = np.argsort(weights, kind="stable")
     count = np.count_nonzero(_UNEVEN * weights[ranked] < weights[ranked[::-1]])
-    centers[ranked[:count]] = split(
-        rows, centers, assignment.labels, rows.all_weights(), ranked[::-1][:count], random
-    )
+    light, heavy = ranked[:count], np.sort(ranked[::-1][:count])
+    twins = split(rows, centers, assignment.labels, rows.all_weights(), heavy, random)
+    parts = ~np.isclose(twins, centers[heavy], rtol=_SAME, atol=0).all(axis=1)  # repeats do not
+    centers[light[: np.count_nonzero(parts)]] = twins[parts]
     return centers
 
 

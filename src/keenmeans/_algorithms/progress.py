@@ -91,7 +91,16 @@ class Reporter:
             if self._bar is not None:
                 self._bar.write(_lines(phase, step, inertia, stop))
             done = _share_done(step, first_shift, stop)
-            return self._report(span, done, phase, step.n_iter, inertia, step.shift, step.centers)
+            is_cut = phase == "final" and done == 1 and not step.converged  # no search follows
+            return self._report(
+                (1.0, 1.0) if is_cut else span,
+                done,
+                phase,
+                step.n_iter,
+                inertia,
+                step.shift,
+                step.centers,
+            )
 
         return watch
 

@@ -19,6 +19,7 @@ _GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER = 768, 4  # fewer misjudge how the cost f
 # The rough centres are the fewest seeds that cost at most this many times what all K do. In many
 # columns that is a handful, and the pass is cheap.
 COARSENESS = 3.0
+_MOST_ROUGH = 2048  # seeding more would outlast a fit in two levels
 # If the rows cost this many times what the glance foretold, it missed a large far group, which
 # would take the draws of lesser ones. Each further round deals with one such scale.
 _SURPRISE, _MOST_ROUNDS = 3.0, 4
@@ -43,7 +44,7 @@ class Sampler:
             return survey.present()
         if self._rough is not None:
             return survey.draw(chances_for(survey.census(self._rough), size, self._random))
-        few = max(_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER * self._k)
+        few = max(_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER * min(self._k, _MOST_ROUGH))
         glance = survey.glance(few, self._random)
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             self._rough, foretold = self._rough_centers(glance)
@@ -62,7 +63,7 @@ class Sampler:
         return self.draw(rows, max(size, fewest))
 
     def _rough_centers(self, glance: MemoryRows) -> tuple[Floats, float]:
-        chosen, costs = plusplus(glance, self._k, self._random, 1)
+        chosen, costs = plusplus(glance, min(self._k, _MOST_ROUGH), self._random, 1)
         last = int(np.argmax(costs <= COARSENESS * costs[-1]))
         return glance.take(chosen[: last + 1]), costs[last]
 

@@ -67,7 +67,7 @@ class Steps:
         self._index += 1
 
     def report(self, done: int, total: int) -> None:
-        if self._tell and not done % ceil(total / _REPORTS):
+        if self._tell and not (total - done) % ceil(total / _REPORTS):
             self.stopped = self._tell((self._index + done / total) / self._count, self.centers, nan)
 
 
