@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from keenmeans._tables.reading import archive as archives
 from keenmeans._tables.reading import grid, read_table
-from keenmeans._tables.reading import workbook as workbooks
 
 
 def workbook(**sheets):
@@ -87,10 +87,10 @@ def with_shared_strings(strings, indices):
     return changed.getvalue()
 
 
-@pytest.mark.parametrize("scan_bytes", [100, workbooks.SCAN_BYTES])
+@pytest.mark.parametrize("scan_bytes", [100, archives.SCAN_BYTES])
 def test_a_shared_string_counts_once_for_each_cell_that_shows_it(load, monkeypatch, scan_bytes):
     monkeypatch.setattr(grid, "MAX_EXPANDED_BYTES", 10**6)
-    monkeypatch.setattr(workbooks, "SCAN_BYTES", scan_bytes)
+    monkeypatch.setattr(archives, "SCAN_BYTES", scan_bytes)
     strings = ["short", "long" * 5000]
     assert len(load(with_shared_strings(strings, [0] * 100 + [1])).frame) == 101
     with pytest.raises(ValueError, match="expands to more than"):
@@ -99,7 +99,7 @@ def test_a_shared_string_counts_once_for_each_cell_that_shows_it(load, monkeypat
 
 def test_one_huge_shared_string_is_refused(load):
     with pytest.raises(ValueError, match="a cell holds more than"):
-        load(with_shared_strings(["x" * (workbooks.MAX_STRING_BYTES + 1)], [0]))
+        load(with_shared_strings(["x" * (archives.MAX_STRING_BYTES + 1)], [0]))
 
 
 def test_a_workbook_that_lost_some_bytes_is_called_damaged(load):

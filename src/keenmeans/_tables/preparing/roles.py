@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.preparing.labels import WholeNumbers, is_coordinate
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
+from keenmeans._tables.role_words import AMOUNT, COORDINATE
 from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
@@ -115,6 +117,8 @@ def _guess(table: Table, name: str) -> ColumnRole:
     if name in table.doubts:
         # An ambiguous date changes nothing here. An ambiguous number is a measure, and
         # reading it raises the doubt.
+        if COORDINATE.search(_header(name)):
+            return ColumnRole(name, "ignored", "coordinate")
         if table.doubts[name].option is Option.DECIMAL and not _named_as_id(name):
             return ColumnRole(name, "measure")
         return ColumnRole(name, "ignored", "date or id", Reason.ID)
@@ -142,6 +146,8 @@ def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
         return ColumnRole(name, "ignored", "constant")
     if distinct.tolist() == [0, 1]:
         return ColumnRole(name, "category", "0/1 flag")
+    if is_coordinate(_header(name), distinct) and not _named_as_measure(name):
+        return ColumnRole(name, "ignored", "coordinate")
     if (distinct == np.rint(distinct)).all() and (label := _label_role(name, distinct, counts)):
         return label
     if len(present) < (1 - MOST_MISSING) * len(values):
@@ -153,16 +159,20 @@ def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
 
 def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRole | None:
     """Recognise whole numbers that label rows rather than measure them."""
-    header = words(without_unit(name))
+    header, shape = _header(name), WholeNumbers(distinct, counts)
     n_rows, span = counts.sum(), distinct[-1] - distinct[0] + 1
     label: Role = "category" if len(distinct) <= min(MOST_CATEGORIES, n_rows / 2) else "ignored"
     if _named_as_id(name):
         return ColumnRole(name, label, "id", Reason.ID)
-    if CALENDAR.fullmatch(" ".join(header)):
+    if CALENDAR.fullmatch(header) or shape.named_as_year(header):
         return ColumnRole(name, label, "part of a date")
-    if any(MEASURE_WORD.fullmatch(word) for word in header):
+    if shape.named_as_serial(header) and not _named_as_measure(header.removesuffix(" num")):
+        return ColumnRole(name, label, "id", Reason.ID)
+    if _named_as_measure(name):
         return None
-    if header and CODE_WORD.fullmatch(header[-1]):
+    if address := shape.named_as_address(header):
+        return ColumnRole(name, label, address)
+    if CODE_WORD.fullmatch(header.rpartition(" ")[2]):
         return ColumnRole(name, label, "code")
     if (
         len(distinct) <= MOST_CODES
@@ -175,7 +185,23 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRo
             return ColumnRole(name, "ignored", "row number or id", Reason.ID)
         if distinct[0] >= LONG_ID and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
             return ColumnRole(name, "ignored", "id", Reason.ID)
+    if AMOUNT.search(header) or without_unit(name) != name.strip():  # a bracket gives a unit
+        return None
+    if shape.is_date_part(header):
+        return ColumnRole(name, label, "part of a date")
+    if shape.is_serial_day():
+        return ColumnRole(name, label, "looks like a spreadsheet's serial days")
+    if shape.is_code():
+        return ColumnRole(name, label, "looks like an id, postcode or phone number")
     return None
+
+
+def _header(name: str) -> str:
+    return " ".join(words(without_unit(name)))
+
+
+def _named_as_measure(name: str) -> bool:
+    return any(MEASURE_WORD.fullmatch(word) for word in _header(name).split())
 
 
 def _named_as_id(name: str) -> bool:

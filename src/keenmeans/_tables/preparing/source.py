@@ -5,63 +5,62 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from keenmeans._tables.reading import Table, load_table
+from keenmeans._tables.reading import Table, load_frame, load_table
 from keenmeans._tables.wording import listed, quote
 
-type Source = str | PathLike[str] | pd.DataFrame
+
+class ArrowFrame(Protocol):
+    """A Polars frame or an Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+    def __len__(self) -> int: ...
+
+
+type Source = str | PathLike[str] | pd.DataFrame | ArrowFrame
 type Names = str | Iterable[str]
 type Progress = Callable[[str], object]
 
 # Squares of larger values overflow, and no real measure comes near.
 LARGEST_VALUE = 1e100
-_FROM_OBJECTS: dict[str, Callable[[pd.Series], pd.Series]] = {
-    **dict.fromkeys(["decimal", "integer", "floating", "mixed-integer-float"], pd.to_numeric),
-    "date": pd.to_datetime,
-}
 
 
 def quietly(step: str) -> None:
     """Ignore a progress message."""
 
 
-def open_table(source: Source, **reading: Any) -> Table:
-    """Read `source`, or wrap it if it is a DataFrame already."""
-    if isinstance(source, pd.DataFrame):
+def open_table(source: Source, *, version_1: bool = False, **reading: Any) -> Table:
+    """Read a file or a frame.
+
+    A version 1 model was fitted on one sheet, on times in UTC and on the fractions behind a
+    workbook's percentages, so `version_1` reads a file that way.
+    """
+    table: Table | None
+    if isinstance(source, str | PathLike):
+        table = load_table(
+            source, **reading, utc=version_1, one_sheet=version_1, percent=not version_1
+        )
+    elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):
+        conventions = {name: reading.pop(name, None) for name in ("decimal", "date_order")}
         if given := [name for name, value in reading.items() if value is not None]:
             raise ValueError(f"{given[0]!r} is not an option for a DataFrame")
-        frame = source.set_axis([str(name) for name in source.columns], axis="columns")
-        if frame.columns.has_duplicates:
-            repeated = frame.columns[frame.columns.duplicated()][0]
-            raise ValueError(f"two columns are named {repeated!r}: rename one")
-        table = Table(_typed(frame), frame)
-    elif isinstance(source, str | PathLike):
-        table = load_table(source, **reading)
+        table = load_frame(source, **conventions) if len(source) else None
     else:
-        raise ValueError(f"expected a path or a pandas DataFrame, not {type(source).__name__}")
-    if table.frame.empty:
+        raise ValueError(
+            "expected a path or a pandas DataFrame, Polars frame or Arrow table, "
+            f"not {type(source).__name__}"
+        )
+    if table is None or table.frame.empty:
         raise ValueError("the table has no rows of data")
     return table
 
 
-def _typed(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give plain types to columns of objects, such as a database's decimals and dates."""
-    typed = frame.infer_objects()
-    for name, dtype in typed.dtypes.items():
-        if isinstance(dtype, pd.SparseDtype):
-            typed[name] = typed[name].sparse.to_dense()
-        elif pd.api.types.is_object_dtype(dtype):
-            kind = pd.api.types.infer_dtype(typed[name])
-            typed[name] = _FROM_OBJECTS.get(kind, lambda column: column.astype("str"))(typed[name])
-    return typed
-
-
 def path_of(source: Source) -> Path | None:
-    return None if isinstance(source, pd.DataFrame) else Path(source).absolute()
+    return Path(source).absolute() if isinstance(source, str | PathLike) else None
 
 
 def find_column(table: Table, name: str) -> str | None:

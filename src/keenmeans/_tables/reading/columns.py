@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from keenmeans._tables.reading.arrow import EXACT_BELOW
 from keenmeans._tables.reading.conventions import Reading
 from keenmeans._tables.reading.dates import dates_from_numbers, read_dates
 from keenmeans._tables.reading.kinds import Kind, classify
@@ -34,8 +35,10 @@ FEW_GARBLED = 2
 # Words such as "unknown" only stand for a blank, so long as they are rare or few kinds.
 MOST_WORDS = 0.2
 MOST_PLACEHOLDERS = 3
-# Past this, float64 no longer holds every whole number.
-EXACT_BELOW = 2.0**53
+# Enough of the odd cells for a note to show what they are like.
+MOST_EXAMPLES = 3
+# With fractions in more than this share of its cells, a column is no id, whatever its name.
+MOST_FRACTIONS = 0.5
 # An id that passed through a float column, as 17850.0.
 FLOAT_ENDS = (".0", ",0", ".00", ",00")
 CODE = r"^[A-Za-z]{1,3}-?\d{3,}[A-Za-z]*$|^\d{4,}[A-Za-z]{1,2}$"
@@ -64,7 +67,7 @@ class Column:
 
 
 def read_column(
-    cells: Cells, rows: np.ndarray, separator: str | None, decimal: str | None
+    cells: Cells, rows: np.ndarray, separator: str | None, decimal: str | None, utc: bool
 ) -> Column:
     """`rows` are the positions of the cells in the file, for the notes."""
     written = filled(cells.text)
@@ -84,7 +87,7 @@ def read_column(
         return Column(cells, Reading({".": nothing, ",": nothing}) if all_blank else None)
     kinds = classify(sample(text, present) if marked.any() else some)
     if np.mean(kinds == Kind.DATE) >= WORTH_PARSING:
-        reading, what = read_dates(text), "date"
+        reading, what = read_dates(text, utc), "date"
     elif np.mean(kinds == Kind.NUMBER) >= WORTH_PARSING:
         try:
             reading, what = read_numbers(text, cells.stored, separator, decimal), "number"
@@ -101,7 +104,7 @@ def read_column(
 
 
 def _has_fractions(some: pa.ChunkedArray) -> bool:
-    return len(some) > 0 and matches(some, r"^-?\d+[.,]\d?[1-9]$|^0\.\d+$").mean() > 0.5
+    return len(some) > 0 and matches(some, r"^-?\d+[.,]\d?[1-9]$|^0\.\d+$").mean() > MOST_FRACTIONS
 
 
 def _are_codes(text: pa.ChunkedArray, numbers: np.ndarray) -> bool:
@@ -132,7 +135,9 @@ def _weigh_strays(
     n_present, n_stray = present.sum(), stray.sum()
 
     def examples(where: np.ndarray) -> str:
-        values = [quote(value) for value in pc.unique(sample(text, where)).to_pylist()[:3]]
+        values = [
+            quote(value) for value in pc.unique(sample(text, where)).to_pylist()[:MOST_EXAMPLES]
+        ]
         return f"{listing(values)}; {rows_at(rows[where])}"
 
     if n_stray:

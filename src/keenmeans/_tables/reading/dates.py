@@ -62,8 +62,8 @@ MOSTLY_DAYS = 0.9
 MANY_DAYS = 8
 
 
-def read_dates(text: pa.ChunkedArray) -> Reading:
-    """Read a column both day-first and month-first."""
+def read_dates(text: pa.ChunkedArray, utc: bool) -> Reading:
+    """Read a column both day-first and month-first, with times in UTC or else as written."""
     present = filled(text)
     if matches(sample(text, present), ISO).all():
         try:
@@ -78,10 +78,11 @@ def read_dates(text: pa.ChunkedArray) -> Reading:
     days = pc.replace_substring_regex(days, rf"^(.*\d[日.]?){_BEFORE_CLOCK}$", r"\1")
     days = replace_where(days, ~matches(days, f"^{DAY}$"), "")
     clocks, clock_rows = distinct(clock_text)
-    times, has_zone = _read_clocks(clocks)
+    times, has_zone = _read_clocks(clocks, utc)
     by_order, notes = _read_days(days.to_pylist())
     if has_zone:
-        notes.append("has times with a zone, which were converted to UTC")
+        how = "converted to UTC" if utc else "kept as the local times they show"
+        notes.append(f"has times with a zone, which were {how}")
     return Reading(
         {order: day[day_rows] + times[clock_rows] for order, day in by_order.items()},
         # No country writes the month first with points.
@@ -103,8 +104,8 @@ def _split_clock(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArra
     return split_at(text, np.where(colon < 0, lengths, hour))
 
 
-def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
-    """The time since midnight UTC for each clock reading, and whether any named an offset."""
+def _read_clocks(clocks: pa.ChunkedArray, utc: bool) -> tuple[np.ndarray, bool]:
+    """The time since midnight for each clock reading, and whether any named an offset."""
     found = pc.extract_regex(clocks, f"^{CLOCK}$")
 
     def part(name: str) -> pa.ChunkedArray:
@@ -119,7 +120,7 @@ def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
     twelve_hour = filled(part("half")) & (hour <= 12)
     hour = np.where(twelve_hour, hour % 12 + 12 * matches(part("half"), "^[Pp]"), hour)
     zone = 60 * number("zone_hour") + np.copysign(number("zone_minute"), number("zone_hour"))
-    seconds = 60 * (60 * hour + minute - zone) + second
+    seconds = 60 * (60 * hour + minute - (zone if utc else 0)) + second
     return _microseconds(np.where(valid, 1e6 * seconds, np.nan)), bool(zone.any())
 
 

@@ -10,6 +10,7 @@ from pyarrow import csv
 
 from keenmeans._tables.messages import Option, Refusal, Setting
 from keenmeans._tables.reading.grid import Grid, check_shape
+from keenmeans._tables.reading.quotes import swallowed_record
 from keenmeans._tables.reading.separators import (
     NO_SEPARATOR,
     QUOTED,
@@ -51,13 +52,20 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
     quoting = True
     table, ragged = _parse(data, mark, width, quoting)
     if len(table) + len(ragged) < n_lines:
-        if (line := _open_quote(data, mark)) is None:
+        line = _open_quote(data, mark)
+        record = None if line else swallowed_record(table, [t for _, t in ragged.values()], mark)
+        if line is None and record is None:
             notes.append("Some quoted cells run over several lines; each was read as one cell.")
         elif mark == "\t":  # tab-separated exports often do not quote at all
             quoting = False
             table, ragged = _parse(data, mark, width, quoting)
-        else:
+        elif record is None:
             raise ValueError(f'line {line:,} opens a quote (") that is not closed; remove it')
+        else:
+            raise ValueError(
+                f'the row {quote(record)} opens a quote (") that takes in the records after it; '
+                "remove it"
+            )
     widths = np.full(len(table) + len(ragged), width)
     if separator in (SPACES, WIDE_GAPS):
         ragged = _align_spaced(ragged, mark, width, table)

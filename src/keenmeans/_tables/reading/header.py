@@ -16,6 +16,18 @@ from keenmeans._tables.wording import quote, rows_at
 TOP_ROWS = 120
 # This many full rows of data in a row are the table, not details above it.
 DATA_RUN = 3
+# Titles and names lie within the first of this many parts of the top rows.
+TOP_PARTS = 3
+# With this many rows or columns, one can be set aside and the rest still show a pattern.
+SEVERAL = 3
+# A detail of the export is a label and its value; a row of names has at least as many cells.
+PAIR = 2
+# A value seen this often is a category, not a coincidence.
+CATEGORY_ROWS = 3
+# Successive numbers in this range are years.
+FIRST_YEAR, LAST_YEAR = 1900, 2100
+# A record may well read 1, 2, 3, but hardly counts on to this.
+LONG_COUNT = 4
 UNIT = re.compile(r"[(\[].*[)\]]|-|")
 
 
@@ -41,7 +53,8 @@ def find_header(text: list[pa.ChunkedArray], n_filled: np.ndarray, notes: list[s
     kinds = np.array(kinds_of(rows))
     usual = np.median(n_filled[positions[len(positions) // 2 :]])
     wide = np.flatnonzero(2 * n_filled[positions] > usual)
-    column_kinds = _column_kinds(kinds[wide[len(wide) // 3 + 1 :] if len(wide) > 2 else wide[-1:]])
+    records = wide[len(wide) // TOP_PARTS + 1 :] if len(wide) >= SEVERAL else wide[-1:]
+    column_kinds = _column_kinds(kinds[records])
     if len(wide) == 1:
         column_kinds[:] = Kind.WORD
     found = _find_names(rows, kinds, column_kinds, wide, positions, usual)
@@ -91,7 +104,7 @@ def _find_names(
     is_label = (kinds == Kind.WORD) | ((kinds == Kind.DATE) & (column_kinds == Kind.NUMBER))
     best, most, run = None, 0, 0
     for index in wide.tolist():
-        if rows[index][0].endswith(":") and np.count_nonzero(kinds[index]) == 2:
+        if rows[index][0].endswith(":") and np.count_nonzero(kinds[index]) == PAIR:
             continue  # a detail of the export, as "Source:, CRM"
         below = kinds[index + 1 : index + 2]
         if rows[index][0].startswith("# ") and valued.any() and not is_value(below).any():
@@ -103,13 +116,13 @@ def _find_names(
             labels, n_misfits = set(rows[index]) - {""}, valued.sum()
         if valued.any() and 2 * n_misfits < valued.sum():
             run += int(np.count_nonzero(kinds[index]) >= usual)
-            if run == DATA_RUN or (run and most >= max(usual - 1, 2)):
+            if run == DATA_RUN or (run and most >= max(usual - 1, PAIR)):
                 break
             continue
         after_gap = index > 0 and positions[index] > positions[index - 1] + 1
         if len(labels) > most or (len(labels) == most and after_gap and valued.any()):
             best, most = index, len(labels)
-        if not valued.any() and n_labels >= usual - (usual > 2):
+        if not valued.any() and n_labels >= usual - (usual > PAIR):
             break
     if best is None and is_label[wide[0], valued].any():
         return int(wide[0])
@@ -145,7 +158,7 @@ def _stands_out(cell: str, below: list[str]) -> bool:
         return False
     has_digit = [any(map(str.isdigit, text)) for text in (cell, *counts)]
     return (
-        min(counts.values(), default=0) > 2
+        min(counts.values(), default=0) >= CATEGORY_ROWS
         or (not has_digit[0] and all(has_digit[1:]))
         or (bool(HEADING.search(cell)) and not any(map(HEADING.search, counts)))
     )
@@ -154,19 +167,19 @@ def _stands_out(cell: str, below: list[str]) -> bool:
 def _counts_up(row: list[str], kinds: np.ndarray) -> bool:
     """Whether a row's numbers are 0, 1, 2 or successive years, which name columns."""
     numbers = [cell for cell, kind in zip(row, kinds, strict=True) if kind == Kind.NUMBER]
-    if len(numbers) < 2 or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in numbers):
+    if len(numbers) < PAIR or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in numbers):
         return False
     start = int(numbers[0])
     steps = {int(after) - int(before) for before, after in pairwise(numbers)}
-    if 1900 <= start <= 2100:
+    if FIRST_YEAR <= start <= LAST_YEAR:
         return steps in ({1}, {-1})
-    return steps == {1} and (start == 0 or (start == 1 and len(numbers) > 3))
+    return steps == {1} and (start == 0 or (start == 1 and len(numbers) >= LONG_COUNT))
 
 
 def _repeats(rows: list[list[str]], kinds: np.ndarray, index: int) -> bool:
     """Whether a numbered row may be data: a row of names above it is as full as it is."""
     width = np.count_nonzero(kinds[index])
-    return bool(((kinds[:index] == Kind.WORD).sum(axis=1) >= width - 1).any() and width > 2)
+    return bool(((kinds[:index] == Kind.WORD).sum(axis=1) >= width - 1).any() and width >= SEVERAL)
 
 
 def _is_subheading(row: list[str], kinds: np.ndarray, column_kinds: np.ndarray) -> bool:

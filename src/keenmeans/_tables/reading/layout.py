@@ -5,17 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from keenmeans._tables.reading.grid import Grid
+from keenmeans._tables.reading.grid import Grid, check_shape
 from keenmeans._tables.reading.header import Header, cells_at, describe, find_header
+from keenmeans._tables.reading.joins import LaterHeaders, find_later_headers, restore_order
 from keenmeans._tables.reading.kinds import Kind, is_value, kinds_of
 from keenmeans._tables.reading.names import tidy_names
-from keenmeans._tables.reading.strings import among, filled, matches, take, trim
+from keenmeans._tables.reading.strings import TEXT, filled, matches, take, trim
 from keenmeans._tables.reading.summaries import find_footer, find_totals
 from keenmeans._tables.reading.surplus import check_widths
 from keenmeans._tables.wording import count, listing, quote, rows_at
 
 # Only the first gaps are examined for the start of another table.
 MOST_GAPS = 50
+# One word over a value may be a stray cell; this many in a row are names.
+FEWEST_NAMES = 2
 
 
 @dataclass
@@ -40,7 +43,12 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
     else:
         n_filled = sum(masks, np.zeros(len(text[0]), dtype=np.int32))
         header = find_header(text, n_filled, notes)
-        rows = _data_rows(text, n_filled, header, grid)
+        later = find_later_headers(text, header)
+        if len(later.reordered):
+            restore_order(grid, later)
+            text = [trim(column) for column in grid.columns]
+            masks = [filled(column) for column in text]
+        rows = _data_rows(text, n_filled, header, later, grid)
         check_widths(text, header, rows, grid)
         names = header.names
 
@@ -59,8 +67,42 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
     return columns, rows
 
 
+def cut_sheets(grids: list[Grid]) -> tuple[list[Cells], np.ndarray, list[str]]:
+    """The tables of several grids as one, with their columns matched by name, and the notes."""
+    if len(grids) == 1:
+        return *cut_table(grids[0]), grids[0].notes
+    cuts, rows = zip(*map(cut_table, grids), strict=True)
+    check_shape(sum(map(len, rows)), len(cuts[0]))
+    by_name = [{cells.name.casefold(): cells for cells in cut} for cut in cuts]
+    for grid, cut, columns in zip(grids, cuts, by_name, strict=True):
+        if len(columns) < len(cut):
+            raise ValueError(f"the sheet {quote(grid.sheet)} has names that differ only in case")
+        if odd := sorted(columns.keys() ^ by_name[0].keys()):
+            raise ValueError(
+                f"the sheets {quote(grids[0].sheet)} and {quote(grid.sheet)} do not both have "
+                f"{listing([quote(name) for name in odd])}; give them the same columns"
+            )
+    joined = [_end_to_end([columns[name] for columns in by_name]) for name in by_name[0]]
+    notes = [f"Joined the sheets {listing([quote(grid.sheet) for grid in grids])}."]
+    notes += [f"Sheet {quote(grid.sheet)}: {note}" for grid in grids for note in grid.notes]
+    return joined, np.concatenate(rows), notes
+
+
+def _end_to_end(parts: list[Cells]) -> Cells:
+    return Cells(
+        parts[0].name,
+        pa.chunked_array([chunk for part in parts for chunk in part.typed.chunks], TEXT),
+        pa.chunked_array([chunk for part in parts for chunk in part.text.chunks], TEXT),
+        np.concatenate([part.stored for part in parts if part.stored is not None]),
+    )
+
+
 def _data_rows(
-    text: list[pa.ChunkedArray], n_filled: np.ndarray, header: Header, grid: Grid
+    text: list[pa.ChunkedArray],
+    n_filled: np.ndarray,
+    header: Header,
+    later: LaterHeaders,
+    grid: Grid,
 ) -> np.ndarray:
     keep = np.arange(len(n_filled)) >= header.first_row
 
@@ -75,8 +117,13 @@ def _data_rows(
 
     skip(np.flatnonzero(n_filled == 0), "empty row")
     skip(_comments(text, n_filled, header), "comment row")
-    skip(_repeated_headers(text, header), "repeated header row")
+    skip(later.rows, "repeated header row")
     skip(_next_table(text, header, np.flatnonzero(keep)), "second-table row")
+    if len(unlike := later.unlike[keep[later.unlike]][:1]):
+        raise ValueError(
+            f"{rows_at(unlike)} ({describe(cells_at(text, unlike)[0])}) is another header, with "
+            "other columns than the first; give both parts the same columns"
+        )
     skip(find_footer(text, header.kinds, np.flatnonzero(keep), grid.widths), "footer row")
     skip(find_totals(text, header.kinds, np.flatnonzero(keep)), "total row")
     return np.flatnonzero(keep)
@@ -89,19 +136,6 @@ def _comments(text: list[pa.ChunkedArray], n_filled: np.ndarray, header: Header)
     return np.asarray(lone[matches(take(text[0], lone), r"^(#\s|#$|[-=]{3}[-=+ ]*$)")])
 
 
-def _repeated_headers(text: list[pa.ChunkedArray], header: Header) -> np.ndarray:
-    """Files joined end to end repeat their header, sometimes after a byte-order mark."""
-    if header.position is None:
-        return np.array([], dtype=np.intp)
-    same = np.arange(len(text[0])) > header.position
-    for column in text:
-        name = column[header.position].as_py()
-        same &= among(column, [name, "\ufeff" + name])
-        if not same.any():
-            break
-    return np.flatnonzero(same)
-
-
 def _next_table(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray) -> np.ndarray:
     """The rows from a gap on, if another row of names follows it."""
     valued = is_value(header.kinds)
@@ -109,7 +143,7 @@ def _next_table(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray) -
     for start in starts.tolist():
         names, below = np.array(kinds_of(cells_at(text, rows[start : start + 2])))
         over_values = (names == Kind.WORD) & is_value(below) & valued
-        if not is_value(names).any() and over_values.sum() >= 2:
+        if not is_value(names).any() and over_values.sum() >= FEWEST_NAMES:
             if 2 * start < len(rows):
                 raise ValueError(
                     f"a second, longer table starts at {rows_at(rows[start : start + 1])}; "

@@ -55,6 +55,8 @@ AFFIX_CHARACTERS = string.ascii_letters + SIGNS + PUNCTUATION + UNIT_CHARACTERS
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 # With this many different values, three digits after the mark in all of them is no accident.
 MANY_VALUES = 20
+# Whole numbers of three digits: the largest that need no thousands mark.
+HUNDREDS, THOUSAND = 100, 1000
 
 
 class MixedUnitsError(ValueError):
@@ -80,7 +82,7 @@ def read_numbers(
     by_mark, units, is_percent = _read_written(values)
     by_mark = {mark: numbers[rows] for mark, numbers in by_mark.items()}
     if stored.any():
-        exact = _finite(to_floats(text, stored))
+        exact = _finite(to_floats(pc.ascii_rtrim(text, "%"), stored))
         by_mark = {mark: np.where(stored, exact, numbers) for mark, numbers in by_mark.items()}
     notes = []
     if "%" in units:
@@ -181,8 +183,8 @@ def _likely_mark(
         return None
     # Whatever writes 1.2 as 1,200 would write 850 as 850,000, so 850 beside it means thousands.
     whole = np.abs(reading.values(None)[~reading.unclear])
-    grouped = ((whole >= 100) & (whole < 1000)).any() and matches(unclear, r"0\D*$").any()
-    if grouped and (whole >= 1000).any():
+    grouped = ((whole >= HUNDREDS) & (whole < THOUSAND)).any() and matches(unclear, r"0\D*$").any()
+    if grouped and (whole >= THOUSAND).any():
         return None
     many = len(pc.unique(unclear)) >= MANY_VALUES
     if has_comma:

@@ -21,6 +21,12 @@ SAMPLE_BYTES = 2**20
 MOST_UNSPLIT = 0.1
 # The first fields of a row say as much as all of them.
 SAMPLE_FIELDS = 30
+# Twice the sample is scanned, as comments and quoted line breaks drop out of it.
+SCANNED_LINES = 2 * SAMPLE_LINES
+# A separator splits at least one line in this many; the rest may be titles and notes.
+LINES_PER_SPLIT = 3
+# Prose has spaces too, so they separate only if this share of the lines has one width.
+FEWEST_ALIGNED = 0.5
 
 
 def check_separator(separator: str) -> str:
@@ -34,7 +40,7 @@ def check_separator(separator: str) -> str:
 
 def first_lines(data: bytes) -> list[str]:
     """The first rows that hold anything, with quoted text masked so that nothing splits it."""
-    ends = islice(re.finditer(rb"[^\r\n]+", data[:SAMPLE_BYTES]), 2 * SAMPLE_LINES)
+    ends = islice(re.finditer(rb"[^\r\n]+", data[:SAMPLE_BYTES]), SCANNED_LINES)
     text = data[: max((line.end() for line in ends), default=0)].decode(errors="ignore")
     text = re.sub(rf"(?<![^\s,;|]){QUOTED}", lambda quoted: "q" * (quoted[0] != '""'), text)
     lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()]
@@ -74,7 +80,7 @@ def _score(lines: list[str], separator: str) -> tuple[float, ...]:
     width, share = usual_width(rows)
     split_rows = [row for row in rows if len(row) > 1]
     by_spaces = separator in (SPACES, WIDE_GAPS)
-    if not split_rows or 3 * len(split_rows) < len(rows):
+    if not split_rows or LINES_PER_SPLIT * len(split_rows) < len(rows):
         return ()
     foreign = re.compile(r"[\t;|,]" if by_spaces else r"[\t;|]")
     named = any(
@@ -95,4 +101,4 @@ def _score(lines: list[str], separator: str) -> tuple[float, ...]:
         return (named or clean, 1, n_values, share)
     # Spaces come last, unless every comma in the file is inside a number.
     rank = 0 if n_unsplit or any("\t" in line for line in lines) else 2
-    return (named, rank, share, n_values) if n_values and share >= 0.5 else ()
+    return (named, rank, share, n_values) if n_values and share >= FEWEST_ALIGNED else ()

@@ -15,6 +15,10 @@ def column_of(cells: Iterable[str]) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(cells, TEXT)])
 
 
+def number_text(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")
+
+
 def matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(text, pattern), dtype=bool)
 

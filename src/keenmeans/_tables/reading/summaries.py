@@ -18,6 +18,10 @@ SUM_TOLERANCE = 1e-3
 DETACHED_ROWS = 3
 # Remarks and statistics under a table run to fewer rows than this.
 FOOTER_ROWS = 30
+# Blanks beside its label that make a row a total: at either end of the table, and within it.
+BLANKS_AT_END, BLANKS_WITHIN = 1, 2
+# A subtotal adds up at least this many rows.
+BLOCK_ROWS = 2
 
 
 def find_footer(
@@ -84,7 +88,7 @@ def find_totals(text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray
     bare = labelled & (n_words == 1)
     at_end = (at == 0) | (at == len(rows) - 1)
     # One blank beside the word may be an accident, unless the row is where totals go.
-    is_total = bare & (misplaced | (n_described > np.where(at_end, 1, 2)))
+    is_total = bare & (misplaced | (n_described > np.where(at_end, BLANKS_AT_END, BLANKS_WITHIN)))
     if not is_total.all():
         adds_up, is_largest = _compare_with_sums(text, kinds, rows, suspect, bare)
         is_total |= adds_up | (bare & is_largest & at_end)
@@ -102,7 +106,7 @@ def _compare_with_sums(
     at = np.flatnonzero(suspect)
     n_numbers, n_sums, n_largest = np.zeros((3, len(at)))
     # Equalling a single row is too easy, except for a row that says nothing but "Total".
-    has_block = (np.diff(at, prepend=-1) > 2) | bare
+    has_block = (np.diff(at, prepend=-1) > BLOCK_ROWS) | bare
     for position in np.flatnonzero(kinds == Kind.NUMBER):
         with suppress(MixedUnitsError), np.errstate(all="ignore"):
             reading = read_numbers(text[position])

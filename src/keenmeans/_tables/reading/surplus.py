@@ -10,6 +10,11 @@ from keenmeans._tables.reading.names import names_an_id
 from keenmeans._tables.reading.strings import SAMPLE_SIZE, filled, matches, take
 from keenmeans._tables.wording import count, rows_at
 
+# What an unquoted comma cuts off a number: its cents, or a group of thousands.
+TAIL_DIGITS = (2, 3)
+# Fewer rows may count 1, 2 by chance.
+FEWEST_NUMBERED = 3
+
 
 def check_widths(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray, grid: Grid) -> None:
     """Note short and long rows, and refuse one whose cells have slid into the wrong columns."""
@@ -38,7 +43,7 @@ def check_widths(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray, 
     long = long[spills]
     if every_row:  # an unnamed last column, unless it holds the cents or thousands of another
         tails = take(text[named], long)
-        is_tail = any(matches(tails, rf"^\d{{{n}}}$").all() for n in (2, 3))
+        is_tail = any(matches(tails, rf"^\d{{{n}}}$").all() for n in TAIL_DIGITS)
         slid = matches(take(text[named - 1], long), r"\d$") & is_tail & (grid.separator == ",")
     else:
         kinds = np.array([classify(take(column, long)) for column in text])
@@ -62,5 +67,7 @@ def check_widths(text: list[pa.ChunkedArray], header: Header, rows: np.ndarray, 
 def _has_row_names(column: pa.ChunkedArray, header: Header, rows: np.ndarray) -> bool:
     """R numbers its rows in a first column that the header does not count."""
     top = take(column, rows[:SAMPLE_SIZE]).to_pylist()
-    counts_rows = len(top) > 2 and top == [str(number + 1) for number in range(len(top))]
+    counts_rows = len(top) >= FEWEST_NUMBERED and top == [
+        str(number + 1) for number in range(len(top))
+    ]
     return counts_rows and not names_an_id(header.names[0])

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from keenmeans._tables.messages import Doubt, Option, Refusal
-from keenmeans._tables.reading.columns import EXACT_BELOW, Column, read_column
+from keenmeans._tables.messages import Doubt, Option, Refusal, Setting
+from keenmeans._tables.reading.arrow import EXACT_BELOW
+from keenmeans._tables.reading.columns import Column, read_column
 from keenmeans._tables.reading.conventions import Reading
-from keenmeans._tables.reading.formats import read_grid
-from keenmeans._tables.reading.layout import cut_table
+from keenmeans._tables.reading.formats import read_grids
+from keenmeans._tables.reading.layout import Cells, cut_sheets
 from keenmeans._tables.reading.separators import check_separator
 from keenmeans._tables.reading.strings import first
-from keenmeans._tables.wording import quote
+from keenmeans._tables.wording import listing, quote
 
 DECIMALS = {".": "with a decimal point", ",": "with a decimal comma"}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
@@ -47,7 +48,7 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text (gzipped or not), an Excel workbook or Parquet into a typed frame.
+    """Read delimited text (compressed or not), a workbook or Parquet into a typed frame.
 
     Numbers become int64 or float64, dates datetime64, and ids and text str. Titles, totals and
     empty rows are left out, and ``frame.attrs["notes"]`` lists all that was skipped or assumed.
@@ -57,9 +58,10 @@ def read_table(
     path : str or path
         The file. Its format is told from its content.
     encoding : str, optional
-        For text that is not UTF-8, UTF-16, Windows-1252 or GB18030.
+        By default, it is detected.
     sheet : str or int, optional
-        A sheet's name, or its number from 1. By default, the first that holds a table.
+        A sheet's name, or its number from 1, or several with commas between to join them.
+        By default, the first that holds a table.
     separator : str, optional
         One character, "tab" or "space".
     decimal : {".", ","}, optional
@@ -79,6 +81,8 @@ def read_table(
         separator=separator,
         decimal=decimal,
         date_order=date_order,
+        utc=True,
+        one_sheet=True,
     )
     for doubt in table.doubts.values():
         raise doubt.refusal()
@@ -94,20 +98,53 @@ def load_table(
     separator: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    utc: bool = False,
+    one_sheet: bool = False,
+    percent: bool = True,
 ) -> Table:
-    """Like `read_table`, but leave it to the caller whether an ambiguous column matters."""
+    """Like `read_table`, but leave it to the caller whether an ambiguous column matters.
+
+    With `utc`, times with an offset are converted; otherwise they stay on the shop's own clock.
+    With `one_sheet`, the first sheet will do even if others continue it. Without `percent`, a
+    workbook's percentages are the fractions that it stores.
+    """
+    check_conventions(decimal, date_order)
+    separator = None if separator is None else check_separator(separator)
+    try:
+        grids = read_grids(Path(path), encoding, sheet, separator, percent)
+        if grids[0].like_sheets and not one_sheet:
+            raise _which_sheets([grids[0].sheet, *grids[0].like_sheets])
+        cut, rows, notes = cut_sheets(grids)
+    except ValueError as error:
+        raise Refusal(t"Cannot read {Path(path).name!r}: {error}.") from None
+    return type_columns(cut, rows, notes, grids[0].separator, decimal, date_order, utc)
+
+
+def _which_sheets(names: list[str]) -> Refusal:
+    return Refusal(
+        t"the sheets {listing([quote(name) for name in names])} have like columns; give "
+        t"{Setting(Option.SHEET, ','.join(names))} to join them, or name one"
+    )
+
+
+def check_conventions(decimal: str | None, date_order: str | None) -> None:
     if decimal not in (None, *DECIMALS):
         raise Refusal(t"{Option.DECIMAL} takes '.' or ',', not {decimal!r}")
     if date_order not in (None, *DATE_ORDERS):
         raise Refusal(t"{Option.DATE_ORDER} takes 'dmy' or 'mdy', not {date_order!r}")
-    separator = None if separator is None else check_separator(separator)
-    try:
-        grid = read_grid(Path(path), encoding, sheet, separator)
-        cut, rows = cut_table(grid)
-    except ValueError as error:
-        raise Refusal(t"Cannot read {Path(path).name!r}: {error}.") from None
-    columns = [read_column(cells, rows, grid.separator, decimal) for cells in cut]
 
+
+def type_columns(
+    cut: list[Cells],
+    rows: np.ndarray,
+    notes: list[str],
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    utc: bool = False,
+) -> Table:
+    """Read each column's cells, letting one column settle what another leaves open."""
+    columns = [read_column(cells, rows, separator, decimal, utc) for cells in cut]
     readings = [column.reading for column in columns if column.reading]
     shown = {convention for reading in readings for convention in reading.shown}
     values, doubts, assumed = {}, {}, set[str]()
@@ -124,11 +161,11 @@ def load_table(
         if name not in values:
             values[name] = _strings(column.as_text())
         if name not in doubts:
-            grid.notes += [f"Column {quote(name)} {note}." for note in column.notes]
+            notes += [f"Column {quote(name)} {note}." for note in column.notes]
     return Table(
         pd.DataFrame(values, copy=False),
         pd.DataFrame({cells.name: _strings(cells.typed) for cells in cut}, copy=False),
-        grid.notes,
+        notes,
         doubts,
         decimal or _only((shown | assumed) & set(DECIMALS)),
         date_order or _only((shown | assumed) & set(DATE_ORDERS)),

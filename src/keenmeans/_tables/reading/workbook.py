@@ -1,9 +1,8 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
-import re
-import zipfile
-from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 from python_calamine import (
@@ -15,37 +14,89 @@ from python_calamine import (
 )
 
 from keenmeans._tables.messages import Option, Refusal
-from keenmeans._tables.reading.grid import Grid, check_expanded_size, check_shape
-from keenmeans._tables.reading.strings import column_of
-from keenmeans._tables.wording import listing, one_line, quote
+from keenmeans._tables.reading.appearance import (
+    Appearance,
+    Block,
+    survey_ods,
+    xls_percentages,
+    xlsx_percentages,
+)
+from keenmeans._tables.reading.archive import check_archive, is_ods, open_archive
+from keenmeans._tables.reading.grid import Grid, check_expanded_size, check_span
+from keenmeans._tables.reading.header import Header, find_header
+from keenmeans._tables.reading.kinds import Kind
+from keenmeans._tables.reading.names import names_a_date, names_an_id
+from keenmeans._tables.reading.strings import column_of, filled, number_text, trim
+from keenmeans._tables.wording import count, listing, one_line, quote
 
-# Calamine allocates the whole rectangle from the first cell to the last, at 32 bytes a cell, so
-# one stray value far from the table could exhaust memory.
-MAX_SHEET_CELLS = 50_000_000
 # A cover or a page of notes has fewer rows of numbers than this.
 TABLE_ROWS = 20
 # Leaves room for titles and gaps above those rows.
 TOP_ROWS = 5 * TABLE_ROWS
-# Excel allows 32,767 characters in a cell; this leaves room for formatting each of them.
-MAX_STRING_BYTES = 2**23
-# The XML is scanned in pieces to bound memory; they overlap by more than any tag.
-SCAN_BYTES = 2**22
-OVERLAP_BYTES = 1024
-ITEM = re.compile(rb"<(?:\w{1,32}:)?(?:c|si)[\s/>]")
-SHARED_STRING = re.compile(rb"<(?:\w{1,32}:)?si[\s/>]")
-SHARED_CELL = re.compile(rb"""t\s*=\s*["']s["'](?:[^<>]{0,256}>\s*<(?:\w{1,32}:)?v>(\d{1,10})<)?""")
-FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>/]*>""")
+# A sheet continues another if they share this much of their names: a year may add a column.
+SHARED_NAMES = 0.75
+
+type Rows = list[list[Any]]
 
 
-def read_workbook(data: bytes, sheet: str | int | None) -> Grid:
+class Percentage(float):
+    """A fraction that its cell shows in percent."""
+
+
+class Workbook:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.archive = open_archive(data) if data.startswith(b"PK") else None
+        self.ods: dict[str, Appearance] | None = None
+        if self.archive is not None:
+            check_archive(self.archive)
+            self.ods = survey_ods(self.archive) if is_ods(self.archive) else None
+        self.book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self.visible = [
+            entry.name
+            for entry in self.book.sheets_metadata
+            if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible
+        ]
+
+    def load(self, name: str) -> CalamineSheet:
+        sheet = self.book.get_sheet_by_name(name, load_merged_cells=self.ods is None)
+        if sheet.end is not None:
+            check_span(sheet.end[0] + 1, sheet.end[1] + 1)
+        return sheet
+
+    def grid(self, sheet: CalamineSheet, percent: bool) -> Grid:
+        rows = sheet.to_python(skip_empty_area=False)
+        for (top, left), (bottom, right) in self._percentages(sheet.name) if percent else []:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [
+                    Percentage(c) if type(c) in (int, float) else c for c in row[left : right + 1]
+                ]
+        merged = sheet.merged_cell_ranges if self.ods is None else self.ods[sheet.name].merged
+        n_filled = _fill_merged(rows, merged)
+        grid = _grid_of(rows)
+        grid.sheet = sheet.name
+        if n_filled:
+            grid.notes.append(f"Gave {count(n_filled, 'merged cell')} the value at their top.")
+        return grid
+
+    def _percentages(self, name: str) -> list[Block]:
+        if self.archive is None:
+            return xls_percentages(self.data, name)
+        if self.ods is None:
+            return xlsx_percentages(self.archive, name)
+        return self.ods[name].percentages
+
+
+def read_workbook(data: bytes, sheet: str | int | None, percent: bool) -> list[Grid]:
+    """A grid for each sheet asked for. With `percent`, a cell that shows 40% reads "40%"."""
     try:
-        if data.startswith(b"PK"):
-            _check_archive(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        chosen = _find_table(book) if sheet is None else _load(book, _sheet_name(book, sheet))
-        if chosen.end is not None:
-            _check_span(chosen.end[0] + 1, chosen.end[1] + 1)
-        rows = chosen.to_python(skip_empty_area=False)
+        book = Workbook(data)
+        if sheet is not None:
+            names = _sheet_names(book.book.sheet_names, sheet)
+            return [book.grid(book.load(name), percent) for name in names]
+        chosen = _find_table(book)
+        grid = book.grid(chosen, percent)
+        grid.like_sheets = _like_sheets(book, chosen)
     except PasswordError:
         raise ValueError("it is protected by a password; save a copy without one") from None
     except UnicodeError:
@@ -55,135 +106,117 @@ def read_workbook(data: bytes, sheet: str | int | None) -> Grid:
     except BaseException as error:  # a panic in calamine is not an Exception
         raise ValueError(f"it is a damaged workbook ({one_line(error)})") from None
 
-    columns = list(zip(*rows, strict=True))
-    grid = Grid(
-        [column_of([c if type(c) is str else _as_text(c) for c in cells]) for cells in columns],
-        stored=[np.array([type(c) in (int, float) for c in cells]) for cells in columns],
-    )
-    others = [quote(name) for name in book.sheet_names if name != chosen.name]
-    if others and sheet is None:
+    if others := [quote(name) for name in book.book.sheet_names if name != chosen.name]:
         grid.notes.append(
             f"Read the sheet {quote(chosen.name)}; --sheet picks another ({listing(others)})."
         )
-    return grid
+    return [grid]
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    return str(cell).upper() if isinstance(cell, bool) else str(cell)
-
-
-def _check_archive(data: bytes) -> None:
-    with _open_archive(data) as archive:
-        parts = archive.infolist()
-        size = sum(part.file_size for part in parts)
-        check_expanded_size(size)
-        if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
-            raise ValueError("it is an archive but not an .xlsx workbook; save it as .xlsx or CSV")
-        shared = [part for part in parts if part.filename.lower().endswith("sharedstrings.xml")]
-        lengths = _string_lengths(block for part in shared for block in _blocks(archive, part))
-        # Reading each part to its end also catches one that is larger than it declares.
-        for part in parts:
-            n_rows = n_columns = 0
-            for block in _blocks(archive, part):
-                last_row, last_column = _span(block)
-                n_rows, n_columns = max(n_rows, last_row), max(n_columns, last_column)
-                size += _copied_bytes(block, lengths)
-                _check_span(n_rows, n_columns)
-                check_expanded_size(size)
-
-
-def _open_archive(data: bytes) -> zipfile.ZipFile:
-    """Open a zip file, raising BadZipFile for the damage that zipfile lets through."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    if any(part.header_offset < 0 for part in archive.infolist()):
-        raise zipfile.BadZipFile("its list of parts points outside the file")
-    return archive
-
-
-def _blocks(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
-    """A part's XML in pieces, each cut where a cell or a shared string starts if one is near."""
-    rest = b""
-    with archive.open(part) as stream:
-        while block := stream.read(SCAN_BYTES):
-            block = rest + block
-            start = ITEM.search(block, max(len(block) - OVERLAP_BYTES, 0))
-            cut = start.start() if start else max(len(block) - OVERLAP_BYTES, 0)
-            yield block[:cut]
-            rest = block[cut:]
-    yield rest
-
-
-def _string_lengths(blocks: Iterable[bytes]) -> np.ndarray:
-    """The bytes of XML in each shared string, and last the most in any."""
-    starts: list[np.ndarray] = []
-    position = 0
-    for block in blocks:
-        found = np.fromiter((match.start() for match in SHARED_STRING.finditer(block)), np.int64)
-        starts.append(position + found)
-        position += len(block)
-    lengths = np.diff(np.concatenate([*starts, [position]]))
-    longest = lengths.max(initial=0)
-    if longest > MAX_STRING_BYTES:
-        raise ValueError(f"a cell holds more than the limit of {MAX_STRING_BYTES // 2**20} MiB")
-    return np.append(lengths, longest)
-
-
-def _copied_bytes(block: bytes, lengths: np.ndarray) -> int:
-    """A string is stored once, but calamine copies it into every cell that refers to it."""
-    longest = len(lengths) - 1  # stands in where a reference cannot be made out
-    indices = [int(index) if index else longest for index in SHARED_CELL.findall(block)]
-    return int(lengths.take(np.array(indices, dtype=np.int64), mode="clip").sum())
-
-
-def _span(block: bytes) -> tuple[int, int]:
-    """The last row and column that hold a value in a piece of a sheet's XML."""
-    cells = FILLED_CELL.findall(block)
-    return (
-        max(map(int, {row for _, row in cells}), default=0),
-        max(map(_column_number, {letters for letters, _ in cells}), default=0),
+def _grid_of(rows: Rows) -> Grid:
+    columns = list(zip(*rows, strict=True))
+    return Grid(
+        [column_of([c if type(c) is str else _as_text(c) for c in cells]) for cells in columns],
+        stored=[
+            np.array([type(c) in (int, float, Percentage) for c in cells]) for cells in columns
+        ],
     )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1]))
+def _as_text(cell: object) -> str:
+    if isinstance(cell, Percentage):  # in decimal, as 100 * 0.07 is not 7
+        return f"{Decimal(number_text(cell)).scaleb(2):f}%"
+    if isinstance(cell, float):
+        return number_text(cell)
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
-def _check_span(n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > MAX_SHEET_CELLS:
-        raise ValueError(
-            f"a sheet spans {n_rows:,} rows by {n_columns:,} columns, and the limit is "
-            f"{MAX_SHEET_CELLS:,} cells; delete any stray cells far from the table"
-        )
-    check_shape(n_rows, n_columns)
+def _fill_merged(rows: Rows, merged: list[Block]) -> int:
+    """Repeat a label that is merged down over several records, and count the cells filled.
+
+    An amount merged over an order's lines is one amount, so it stays on the first line alone.
+    """
+    tall = [(top, left, bottom) for (top, left), (bottom, _) in merged if bottom > top]
+    if not tall or not any(rows):
+        return 0
+    header = _header(rows)
+    if header is None:
+        return 0
+    columns = {left for _, left, _ in tall if left < len(rows[0])}
+    amounts = {left for left in columns if _may_be_summed(header, rows, left)}
+    n_filled = n_bytes = n_covered = 0
+    for top, left, bottom in tall:
+        if not header.first_row <= top < len(rows) or left >= len(rows[top]):
+            continue
+        value = rows[top][left]
+        if value == "" or (left in amounts and header.kinds[left] == Kind.NUMBER):
+            continue
+        n_covered += min(bottom, len(rows)) - top
+        n_bytes += (min(bottom, len(rows)) - top) * len(str(value))
+        check_span(n_covered, 1)
+        check_expanded_size(n_bytes)
+        for row in rows[top + 1 : bottom + 1]:
+            if row[left] == "" and any(cell != "" for cell in row):
+                row[left] = value
+                n_filled += 1
+    return n_filled
 
 
-def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+def _may_be_summed(header: Header, rows: Rows, column: int) -> bool:
+    """Whether a column's numbers are amounts, by their name or their fractions, and not keys."""
+    name = header.names[column]
+    if names_an_id(name) or names_a_date(name):
+        return False
+    cells = (row[column] for row in rows[header.first_row :])
+    if any(isinstance(cell, float) and not cell.is_integer() for cell in cells):
+        return True
+    # Merged groups start with their key.
+    return bool(header.kinds[:column].any())
 
 
-def _sheet_name(book: CalamineWorkbook, sheet: str | int) -> str:
-    names = book.sheet_names
+def _header(rows: Rows) -> Header | None:
+    top = next((index for index, row in enumerate(rows) if any(c != "" for c in row)), 0)
+    text = [trim(column) for column in _grid_of(rows[: top + TOP_ROWS]).columns]
+    n_filled = np.sum([filled(column) for column in text], axis=0)
+    return find_header(text, n_filled, []) if np.any(n_filled) else None
+
+
+def _like_sheets(book: Workbook, chosen: CalamineSheet) -> list[str]:
+    """The other visible sheets with rows under the same names, as when each year has its own."""
+
+    def names(sheet: CalamineSheet) -> set[str]:
+        rows = sheet.to_python(nrows=TOP_ROWS)
+        header = _header(rows)
+        if header is None or header.first_row >= len(rows):
+            return set()
+        return {name.casefold() for name in header.names if name}
+
+    others = [name for name in book.visible if name != chosen.name]
+    if not others or not (own := names(chosen)):
+        return []
+    found = {name: names(book.load(name)) for name in others}
+    return [n for n, its in found.items() if len(own & its) >= SHARED_NAMES * len(own | its)]
+
+
+def _sheet_names(names: list[str], sheet: str | int) -> list[str]:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     by_name = {name.strip().casefold(): name for name in names}
     known = by_number if isinstance(sheet, int) else by_number | by_name
-    name = known.get(str(sheet).strip().casefold())
-    if name is None:
+    whole = str(sheet).strip().casefold()
+    asked = [whole] if whole in known else [part.strip() for part in whole.split(",")]
+    if not all(part in known for part in asked):
         raise Refusal(
             t"it has no sheet {sheet!r}; {Option.SHEET} takes a name "
             t"({', '.join(map(quote, names))}) or a number from 1"
         )
-    return name
+    return list(dict.fromkeys(known[part] for part in asked))
 
 
-def _find_table(book: CalamineWorkbook) -> CalamineSheet:
+def _find_table(book: Workbook) -> CalamineSheet:
     """The first visible sheet with a good many rows of numbers, or else the one with most."""
     best, best_size = None, (-1, -1)
-    for entry in book.sheets_metadata:
-        if entry.typ != SheetTypeEnum.WorkSheet or entry.visible != SheetVisibleEnum.Visible:
-            continue
-        sheet = _load(book, entry.name)
+    for name in book.visible:
+        sheet = book.load(name)
         top = sheet.to_python(nrows=TOP_ROWS)
         with_numbers = sum(any(_as_text(cell)[-1:].isdigit() for cell in row) for row in top)
         if with_numbers >= TABLE_ROWS:

@@ -1,6 +1,8 @@
-"""Write a table as a CSV file that is safe to open in a spreadsheet."""
+"""Write a table as delimited text that is safe to open in a spreadsheet."""
 
 import codecs
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.reading.arrow import is_whole
+from keenmeans._tables.reading.compressed import COMPRESSIONS, Compression
+
+TAB_SUFFIXES = {".tsv", ".tab"}
+# Programs take a file with one of these for something other than text in columns.
+OTHER_FORMATS = {
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".doc", ".docx", ".pdf"),
+    *(".parquet", ".pq", ".feather", ".arrow", ".orc", ".avro", ".h5", ".hdf5", ".npy", ".npz"),
+    *(".json", ".jsonl", ".ndjson", ".xml", ".html", ".htm", ".yaml", ".yml", ".md", ".sql"),
+    *(".db", ".sqlite", ".pkl", ".pickle", ".sav", ".dta", ".rds", ".png", ".jpg", ".svg"),
+    *(".zip", ".7z", ".rar", ".tar", ".tgz", ".lz4", ".br"),
+}
 # What a spreadsheet would evaluate, and the lone signed numbers among those, which are harmless.
 _FORMULA = r"^\s*[-+=@\t\r" + "\uff0b\uff0d\uff1d\uff20]"
 _CURRENCY = "[ $€£¥]*"
@@ -15,21 +30,49 @@ _DIGITS = "[0-9 .,'\u00a0\u202f]*"
 _SIGNED_NUMBER = f"^ *[-+]{_CURRENCY}{_DIGITS}([eE][-+]?[0-9]+)?%?{_CURRENCY}$"
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write UTF-8 with commas. Text that a spreadsheet would run gets a leading apostrophe."""
+def check_table_name(target: Path) -> None:
+    """Refuse a name that promises a format which is not written."""
+    if (suffix := _suffixes(target)[0]) in OTHER_FORMATS:
+        raise Refusal(
+            t"the result is delimited text, not a {suffix} file: "
+            t"choose an {Option.OUT} that ends in .csv or .tsv"
+        )
+
+
+def table_writer(frame: pd.DataFrame, target: Path) -> Callable[[Path], None]:
+    """What writes `frame` to a draft, in the format that the name of `target` promises."""
+    check_table_name(target)
+    suffix, compression = _suffixes(target)
+    separator = "\t" if suffix in TAB_SUFFIXES else ","
+    return partial(write_csv, frame, separator=separator, compression=compression)
+
+
+def _suffixes(target: Path) -> tuple[str, Compression | None]:
+    compression = COMPRESSIONS.get(target.suffix.lower())
+    return (Path(target.stem) if compression else target).suffix.lower(), compression
+
+
+def write_csv(
+    frame: pd.DataFrame, path: Path, separator: str = ",", compression: Compression | None = None
+) -> None:
+    """Write UTF-8. Text that a spreadsheet would run gets a leading apostrophe."""
     header = _inert(pa.array(list(frame.columns)))
     columns = [_as_arrow(column) for _, column in frame.items()]
     texts = [column for column in [header, *columns] if column.type == pa.large_string()]
-    with open(path, "wb") as file:
+    with open(path, "wb") as raw, compression.open(raw, "wb") if compression else raw as file:
         # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
         if not all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts):
             file.write(codecs.BOM_UTF8)
-        pyarrow.csv.write_csv(pa.table(columns, names=header.to_pylist()), file)
+        table = pa.table(columns, names=header.to_pylist())
+        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(delimiter=separator))
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "biuf":
-        return pa.array(column.sparse.to_dense() if hasattr(column, "sparse") else column)
+        values = pa.array(column.sparse.to_dense() if hasattr(column, "sparse") else column)
+        # Arrow writes eleven digits or more with an exponent, which would spoil an id.
+        is_float = pa.types.is_float64(values.type)
+        return values.cast(pa.int64()) if is_float and pc.all(is_whole(values)).as_py() else values
     return _inert(pa.array(column.astype("str")))
 
 
