@@ -2,14 +2,16 @@
 
 import re
 
-# Each is believed only where the values have the matching shape.
 COORDINATE = re.compile(
-    r"\b(geo ?)?(lat|lon|lng|latitud[eo]?|longitud[eo]?|(lat|long)itudine)\b|^(geo )?long$"
-    r"|\b(gps|store|home|merch|merchant|customer|start|end|pickup|dropoff) long$"
+    r"\b(geo ?)?(lon|lng|latitud[eo]?|longitude|(lat|long)itudine)\b"
     r"|\b(coord|coords|coordinates?|coordenadas?|koordinaten?|easting|northing)\b"
     r"|breitengrad|langengrad|breedtegraad|lengtegraad|geograficzna|\b(enlem|boylam)\b"
     r"|широта|долгота|довгота|[纬经緯經経]度|\u110b\u1171\u1103\u1169|\u1100\u1167\u11bc\u1103\u1169"
 )
+# These have other meanings, and are believed as a pair.
+LATITUDE = re.compile(r"\b(geo ?)?(lat|latitud[eo]?)\b")
+LONGITUDE = re.compile(r"\b(geo ?)?(lon|lng|longitude?)\b|\blong$")
+# The rest are believed only where the values have the matching shape.
 POSTCODE = re.compile(
     r"\b(zip|pin|post|postal|posta|plz|cep|cap|cp|npa|psc|pos)( ?(code|kod[ue]?|nr|no))?"
     r"( prefix)?$|postleitzahl|postnummer|postinumero|pocztowy|iranyitoszam|индекс"
@@ -41,6 +43,7 @@ PERIOD = re.compile(r"\b(a|per|pro|par|por|al|im|each|every|last|past|this|next|
 # Amounts in other languages than vocabulary.MEASURE_WORD's, whatever shape their values have.
 AMOUNT = re.compile(
     r"\b(cost|fee|limit|profit|budget|loan|wage|pay|points|population|calories|usd|eur|gbp)\b"
+    r"|\b(weeks|hours|minutes|times|duration|logins|sessions|calls|views|clicks)\b"
     r"|betrag|umsatz|gehalt|einkommen|preis|anzahl|montant|revenu|salaire|prix|importe|ingreso"
     r"|salario|preci?o\b|valor|renda|reddito|tutar|gelir|kwota|dochod|сумма|доход|цена|зарплата"
     r"|金额|金額|收入|年収|売上|价格|数量"

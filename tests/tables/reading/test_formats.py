@@ -1,7 +1,10 @@
+import bz2
 import datetime
 import gzip
 import io
+import lzma
 import zipfile
+from compression import zstd
 from decimal import Decimal
 
 import openpyxl
@@ -58,8 +61,44 @@ def test_other_encodings_can_be_named(load):
             load(data, encoding=wrong)
 
 
-def test_gzip_is_told_by_content(load):
-    assert load(gzip.compress(b"a,b\n1,2\n")).frame.to_dict("list") == {"a": [1], "b": [2]}
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp932", ["東京都", "大阪府", "北海道"]),
+        ("cp949", ["서울", "부산", "인천"]),
+        ("cp950", ["臺北市", "高雄市", "臺中市"]),
+        ("cp1253", ["Αθήνα", "Πάτρα", "Λάρισα"]),
+        ("cp1254", ["İstanbul", "Muğla", "Eskişehir"]),
+    ],
+)
+def test_legacy_encodings_of_other_scripts_are_detected(load, encoding, cities):
+    text = "city,n\n" + "".join(f"{city},{n}\n" for n, city in enumerate(cities * 20))
+    assert load(text.encode(encoding)).frame["city"].tolist() == cities * 20
+
+
+@pytest.mark.parametrize("sign", "£€¥")
+@pytest.mark.parametrize("n_rows", [5, 600])
+def test_a_currency_sign_is_not_taken_for_a_letter(load, sign, n_rows):
+    rows = "".join(f"C{n},2024-01-05,{sign}{n}.25\n" for n in range(n_rows))
+    frame = load(f"Customer ID,Order Date,Total\n{rows}".encode("cp1252")).frame
+    assert frame["Total"].tolist() == [n + 0.25 for n in range(n_rows)]
+
+
+@pytest.mark.parametrize("codec", [gzip, zstd, bz2, lzma])
+def test_compression_is_told_by_content(load, monkeypatch, codec):
+    packed = codec.compress(b"a,b\n" + b"1,2\n" * 1000)
+    assert load(packed).frame.sum().to_dict() == {"a": 1000, "b": 2000}
+    with pytest.raises(ValueError, match="Cannot read"):
+        load(packed[:-9])
+    monkeypatch.setattr(grid, "MAX_EXPANDED_BYTES", 1000)
+    with pytest.raises(ValueError, match="expands to more than"):
+        load(packed)
+
+
+def test_read_table_gives_utc_and_the_commands_keep_the_shops_clock(load, tmp_path):
+    table = load("when,n\n2024-03-25 22:00:00-03:30,1\n")
+    assert table.frame["when"][0] == pd.Timestamp("2024-03-25 22:00")
+    assert read_table(tmp_path / "table.csv")["when"][0] == pd.Timestamp("2024-03-26 01:30")
 
 
 def test_expansion_past_the_limit_is_refused(load, monkeypatch):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from keenmeans._tables.role_words import (
-    COORDINATE,
     DATE_PARTS,
     PERIOD,
     PHONE,
@@ -29,13 +28,14 @@ MOST_ROUND = 0.6
 # with about half in the upper half. Amounts thin out upwards (Benford's law gives 26%).
 LOW_START, HIGH_START, FEWEST_HIGH = 2, 8, 0.35
 NEARLY_UNIQUE = 0.9  # households share a phone number
-
-
-def is_coordinate(header: str, distinct: np.ndarray) -> bool:
-    """A header such as "lat" may mean something else over whole numbers: in Polish, years."""
-    return bool(COORDINATE.search(header)) and (
-        header != "lat" or bool((distinct != np.rint(distinct)).any())
-    )
+ONE_SERIES = 1.1  # last over first; no amount varies so little from one customer to the next
+EVEN_MIDDLE = 0.4  # of the range holds the middle half: 0.5 if evenly spread, under 0.3 in a bell
+SOME_VALUES = 10  # enough to tell that they are not round
+FEWEST_EACH = 2  # rows a value, far more than chance gives when the range has room for ...
+ROOM = 10  # ... this many times the values that occur
+# The first and last month, hour, day of the month and week.
+CYCLES = {(1, 12), (0, 23), (1, 31), (1, 52), (1, 53)}
+NEARLY_ALL = 0.9  # of a cycle's values; a small table misses a few
 
 
 class WholeNumbers:
@@ -67,9 +67,8 @@ class WholeNumbers:
         return None
 
     def is_date_part(self, header: str) -> bool:
-        if not PERIOD.search(header) and any(
-            part.search(header) and self._within(0, most) for part, most in DATE_PARTS.items()
-        ):
+        named = any(p.search(header) and self._within(0, most) for p, most in DATE_PARTS.items())
+        if (named or self._is_cycle()) and not PERIOD.search(header):
             return True
         if len(self.distinct) < FEWEST_YEARS or self._is_round():
             return False
@@ -82,17 +81,38 @@ class WholeNumbers:
         in_range = SERIAL_DAYS[0] <= low and high <= SERIAL_DAYS[1]
         return bool(in_range) and len(self.distinct) >= MANY_VALUES and not self._is_round()
 
+    def is_key(self) -> bool:
+        """Whether the values, if they stand in the first column, are the rows' numbers."""
+        if not len(self.distinct) == self.n_rows >= MANY_VALUES or self.digits < SERIAL_DIGITS:
+            return False
+        lower, upper = np.percentile(self.distinct, [25, 75])
+        even = bool(upper - lower >= EVEN_MIDDLE * np.ptp(self.distinct))
+        return even and self.one_length and not self._is_round()
+
     def is_code(self) -> bool:
         """Whether the values have one length and no sign of being amounts."""
-        if len(self.distinct) < MANY_VALUES or self.digits < CODE_DIGITS:
+        n_values, (low, high) = len(self.distinct), self.distinct[[0, -1]]
+        if n_values < SOME_VALUES or self.digits < CODE_DIGITS:
             return False
         if not self.one_length or self._is_round():
             return False
-        if self.digits >= LONG_DIGITS and len(self.distinct) >= NEARLY_UNIQUE * self.n_rows:
+        if FEWEST_EACH * n_values <= self.n_rows and ROOM * n_values <= high - low:
+            return True  # a region's postcodes: a few of the possible numbers, again and again
+        if n_values < MANY_VALUES:
+            return False
+        unique = n_values >= NEARLY_UNIQUE * self.n_rows
+        if (unique and self.digits >= LONG_DIGITS) or high <= ONE_SERIES * low:
             return True
         starts = self.distinct / 10.0 ** (self.digits - 1)
-        high = self.shares[starts >= (LOW_START + HIGH_START) / 2].sum()
-        return bool(starts[0] < LOW_START and starts[-1] > HIGH_START and high >= FEWEST_HIGH)
+        upper = self.shares[starts >= (LOW_START + HIGH_START) / 2].sum()
+        return bool(starts[0] < LOW_START and starts[-1] > HIGH_START and upper >= FEWEST_HIGH)
+
+    def _is_cycle(self) -> bool:
+        """Whether the values fill a calendar's round evenly, where counts would thin out."""
+        low, high = map(int, self.distinct[[0, -1]])
+        if (low, high) not in CYCLES or len(self.distinct) < NEARLY_ALL * (high - low + 1):
+            return False
+        return bool(self.shares[2 * self.distinct > low + high].sum() >= FEWEST_HIGH)
 
     def _is_round(self) -> bool:
         return bool(np.isin(self.distinct % 10, (0, 5, 9)).mean() > MOST_ROUND)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.messages import Option, Refusal
-from keenmeans._tables.preparing.labels import WholeNumbers, is_coordinate
+from keenmeans._tables.preparing.coordinates import named_coordinates, shaped_coordinates
+from keenmeans._tables.preparing.labels import WholeNumbers
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
-from keenmeans._tables.role_words import AMOUNT, COORDINATE
+from keenmeans._tables.role_words import AMOUNT
 from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
@@ -74,6 +75,7 @@ def assign_roles(
                 raise ValueError(f"column {name!r} was given two roles")
 
     roles = {name: asked.get(name) or _guess(table, name) for name in table.frame.columns}
+    roles |= {name: role for name, role in _coordinates(table, roles).items() if name not in asked}
     if keep_rare:
         roles |= {name: ColumnRole(name, "measure") for name in _having(roles, Reason.RARE)}
     guessed = [name for name in measures_of(list(roles.values())) if name not in asked]
@@ -117,8 +119,6 @@ def _guess(table: Table, name: str) -> ColumnRole:
     if name in table.doubts:
         # An ambiguous date changes nothing here. An ambiguous number is a measure, and
         # reading it raises the doubt.
-        if COORDINATE.search(_header(name)):
-            return ColumnRole(name, "ignored", "coordinate")
         if table.doubts[name].option is Option.DECIMAL and not _named_as_id(name):
             return ColumnRole(name, "measure")
         return ColumnRole(name, "ignored", "date or id", Reason.ID)
@@ -127,7 +127,7 @@ def _guess(table: Table, name: str) -> ColumnRole:
     if column.dtype.kind in "mM":
         return ColumnRole(name, "ignored", "date or time")
     if column.dtype.kind in "biuf":
-        return _numeric_role(name, numbers(table, name))
+        return _numeric_role(name, numbers(table, name), name == table.frame.columns[0])
 
     n_values = column.astype("str").nunique()
     if n_values == 1:
@@ -139,16 +139,15 @@ def _guess(table: Table, name: str) -> ColumnRole:
     return ColumnRole(name, "ignored", "text")
 
 
-def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
+def _numeric_role(name: str, values: np.ndarray, leads: bool) -> ColumnRole:
     present = values[~np.isnan(values)]
     distinct, counts = np.unique(present, return_counts=True)
     if len(distinct) <= 1:
         return ColumnRole(name, "ignored", "constant")
     if distinct.tolist() == [0, 1]:
         return ColumnRole(name, "category", "0/1 flag")
-    if is_coordinate(_header(name), distinct) and not _named_as_measure(name):
-        return ColumnRole(name, "ignored", "coordinate")
-    if (distinct == np.rint(distinct)).all() and (label := _label_role(name, distinct, counts)):
+    is_whole = (distinct == np.rint(distinct)).all()
+    if is_whole and (label := _label_role(name, distinct, counts, leads)):
         return label
     if len(present) < (1 - MOST_MISSING) * len(values):
         return ColumnRole(name, "ignored", f"{1 - len(present) / len(values):.0%} missing")
@@ -157,8 +156,10 @@ def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
     return ColumnRole(name, "measure")
 
 
-def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRole | None:
-    """Recognise whole numbers that label rows rather than measure them."""
+def _label_role(
+    name: str, distinct: np.ndarray, counts: np.ndarray, leads: bool
+) -> ColumnRole | None:
+    """Recognise whole numbers that label rows. `leads` is true of a table's first column."""
     header, shape = _header(name), WholeNumbers(distinct, counts)
     n_rows, span = counts.sum(), distinct[-1] - distinct[0] + 1
     label: Role = "category" if len(distinct) <= min(MOST_CATEGORIES, n_rows / 2) else "ignored"
@@ -185,8 +186,10 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRo
             return ColumnRole(name, "ignored", "row number or id", Reason.ID)
         if distinct[0] >= LONG_ID and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
             return ColumnRole(name, "ignored", "id", Reason.ID)
-    if AMOUNT.search(header) or without_unit(name) != name.strip():  # a bracket gives a unit
+    if _named_as_amount(name):
         return None
+    if leads and shape.is_key():
+        return ColumnRole(name, "ignored", "looks like an id", Reason.ID)
     if shape.is_date_part(header):
         return ColumnRole(name, label, "part of a date")
     if shape.is_serial_day():
@@ -196,12 +199,30 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRo
     return None
 
 
+def _coordinates(table: Table, roles: dict[str, ColumnRole]) -> dict[str, ColumnRole]:
+    measures = measures_of(list(roles.values()))
+    values = {name: numbers(table, name) for name in measures if name not in table.doubts}
+    headers = {name: _header(name) for name in roles if not _named_as_measure(name)}
+    if named := named_coordinates(headers, values) & set(measures):
+        return {name: ColumnRole(name, "ignored", "coordinate") for name in named}
+    pair = shaped_coordinates(values)
+    # With no other measure, the two are what the table is about.
+    if len(pair) == len(measures) or any(map(_named_as_amount, pair)):
+        return {}
+    return {name: ColumnRole(name, "ignored", "looks like a coordinate") for name in pair}
+
+
 def _header(name: str) -> str:
     return " ".join(words(without_unit(name)))
 
 
 def _named_as_measure(name: str) -> bool:
     return any(MEASURE_WORD.fullmatch(word) for word in _header(name).split())
+
+
+def _named_as_amount(name: str) -> bool:
+    has_unit = without_unit(name) != name.strip()
+    return has_unit or _named_as_measure(name) or bool(AMOUNT.search(_header(name)))
 
 
 def _named_as_id(name: str) -> bool:

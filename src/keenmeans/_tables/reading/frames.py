@@ -13,7 +13,7 @@ from keenmeans._tables.reading.dates import dates_from_numbers
 from keenmeans._tables.reading.layout import Cells, cut_table
 from keenmeans._tables.reading.names import names_a_date, names_an_id
 from keenmeans._tables.reading.strings import column_of, number_text, trim
-from keenmeans._tables.reading.table import Table, check_conventions, type_columns
+from keenmeans._tables.reading.table import STRING, Table, check_conventions, type_columns
 
 
 def load_frame(frame: Any, decimal: str | None = None, date_order: str | None = None) -> Table:
@@ -38,13 +38,17 @@ def load_frame(frame: Any, decimal: str | None = None, date_order: str | None = 
             typed[name] = _plain(name, typed[name])
     table = type_columns(untyped, np.arange(len(frame)), [], decimal=decimal, date_order=date_order)
     for name in table.frame.columns:
-        typed[name] = table.frame[name].array
+        read = table.frame[name]
+        if not (typed[name].dtype == "category" and read.dtype == STRING):
+            typed[name] = read.array
     table.frame, table.cells = typed, frame
     return table
 
 
 def _cells(name: str, column: pd.Series) -> Cells | None:
     """A column as text, unless its type already says what it holds."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind in "OM":
+        column = column.astype("str")
     dtype = column.dtype
     if isinstance(dtype, pd.StringDtype | pd.ArrowDtype) and dtype.kind not in "biuf":
         values = pa.array(column)

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
@@ -66,11 +67,8 @@ class Workbook:
 
     def grid(self, sheet: CalamineSheet, percent: bool) -> Grid:
         rows = sheet.to_python(skip_empty_area=False)
-        for (top, left), (bottom, right) in self._percentages(sheet.name) if percent else []:
-            for row in rows[top : bottom + 1]:
-                row[left : right + 1] = [
-                    Percentage(c) if type(c) in (int, float) else c for c in row[left : right + 1]
-                ]
+        if percent:
+            _mark_percentages(rows, self._percentages(sheet.name))
         merged = sheet.merged_cell_ranges if self.ods is None else self.ods[sheet.name].merged
         n_filled = _fill_merged(rows, merged)
         grid = _grid_of(rows)
@@ -111,6 +109,22 @@ def read_workbook(data: bytes, sheet: str | int | None, percent: bool) -> list[G
             f"Read the sheet {quote(chosen.name)}; --sheet picks another ({listing(others)})."
         )
     return [grid]
+
+
+def _mark_percentages(rows: Rows, blocks: list[Block]) -> None:
+    """Mark the numbers in `blocks`, except where the format strayed onto a few among amounts."""
+    marked: dict[int, list[list[Any]]] = defaultdict(list)
+    for (top, left), (bottom, right) in blocks:
+        for row in rows[top : bottom + 1]:
+            for column, cell in enumerate(row[left : right + 1], left):
+                if type(cell) in (int, float):
+                    marked[column].append(row)
+    for column, shown in marked.items():
+        # Zero is the same on either scale, so it has no say.
+        n_numbers = sum(type(row[column]) in (int, float) and row[column] != 0 for row in rows)
+        if 2 * sum(row[column] != 0 for row in shown) >= n_numbers:
+            for row in shown:
+                row[column] = Percentage(row[column])
 
 
 def _grid_of(rows: Rows) -> Grid:
