@@ -175,7 +175,9 @@ def test_columns_can_be_separated_by_spaces(run):
 
 
 def test_every_option_that_a_refusal_can_name_is_a_flag(run):
-    flags = (run("segment", "--help") + run("rfm", "--help")).replace(",", " ").split()
+    flags = (
+        "".join(run(job, "--help") for job in ("segment", "rfm", "apply")).replace(",", " ").split()
+    )
     assert all(f"--{option.replace('_', '-')}" in flags for option in Option)
 
 

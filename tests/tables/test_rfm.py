@@ -74,7 +74,7 @@ def test_it_matches_a_plain_calculation_and_puts_the_best_first(orders):
     ("log", "options", "message"),
     [
         (LOG.assign(amount=-1.0), {}, "no customer has an order"),
-        (LOG.assign(date="01/02/2024"), {}, "should hold dates"),
+        (LOG.assign(date="01/02/2024"), {}, "date_order="),
         (LOG, {"as_of": "01/02/2024"}, "as_of="),
         (LOG, {"amount": "amount", "price": "amount"}, "either"),
     ],
@@ -82,11 +82,6 @@ def test_it_matches_a_plain_calculation_and_puts_the_best_first(orders):
 def test_bad_logs_are_refused(log, options, message):
     with pytest.raises(ValueError, match=message):
         rfm(log, **options)
-
-
-def test_returns_marked_only_by_a_label_are_pointed_out():
-    status = ["Refunded", "paid", "paid", "Return", *["Returning"] * 6]
-    assert "1 row worth 10.00 that Status calls" in summarise(LOG.assign(Status=status))[1]
 
 
 def test_a_return_with_two_minus_signs_is_still_a_return():

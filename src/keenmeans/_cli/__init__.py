@@ -1,6 +1,7 @@
 """The `keenmeans` command: arguments in, files and messages out."""
 
 import io
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -13,7 +14,7 @@ lazy from keenmeans._tables.messages import Refusal, Setting
 
 _APP_MODULES = {
     *("typer", "rich", "pandas", "jinja2", "PIL"),
-    *("pyarrow", "charset_normalizer", "python_calamine"),
+    *("pyarrow", "chardet", "xlrd", "python_calamine"),
 }
 
 
@@ -48,7 +49,7 @@ def _run(arguments: list[str]) -> int:
 
 def _as_flag(setting: Setting) -> str:
     flag = f"--{setting.option.replace('_', '-')}"
-    return flag if setting.value is None else f"{flag} {setting.value}"
+    return flag if setting.value is None else f"{flag} {shlex.quote(setting.value)}"
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -13,9 +13,12 @@ from keenmeans._cli import options as opt
 from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
 lazy from keenmeans._tables.model import model_path
 lazy from keenmeans._tables.outliers import rank_outliers
+lazy from keenmeans._tables.preparing.revenue import Revenue, other_notes
 lazy from keenmeans._tables.preparing.roles import ColumnRole
+lazy from keenmeans._tables.preparing.transactions import Customers
+lazy from keenmeans._tables.reading.compressed import COMPRESSIONS
 lazy from keenmeans._tables.result import Segmentation
-lazy from keenmeans._tables.writing.export import write_csv
+lazy from keenmeans._tables.writing.export import check_table_name, table_writer
 lazy from keenmeans._tables.writing.output import RESULT_FILES, check_targets, write_files
 
 app = Typer(
@@ -62,6 +65,8 @@ def segment(
     no_cap: opt.NoCap = None,
     no_scale: opt.NoScale = None,
     fill: opt.Fill = None,
+    only: opt.Only = None,
+    exclude: opt.Exclude = None,
     encoding: opt.Encoding = None,
     sheet: opt.Sheet = None,
     separator: opt.Separator = None,
@@ -90,6 +95,15 @@ def rfm(
     quantity: Annotated[str | None, opt.column("Units, to multiply by --price.")] = None,
     price: Annotated[str | None, opt.column("Price of one unit.")] = None,
     as_of: opt.AsOf = None,
+    only: opt.Only = None,
+    exclude: opt.Exclude = None,
+    keep: opt.Keep = None,
+    returns: opt.Returns = None,
+    ignore: opt.Unread = None,
+    subtract: opt.Subtract = None,
+    discount_rate: opt.DiscountRate = None,
+    amount_per: opt.AmountPer = None,
+    duplicates: opt.Duplicates = None,
     encoding: opt.Encoding = None,
     sheet: opt.Sheet = None,
     separator: opt.Separator = None,
@@ -98,8 +112,8 @@ def rfm(
 ) -> None:
     """Segment a log by recency, frequency and monetary value.
 
-    Columns that are not named are found by their headers. Writes segments.csv, model.json and
-    report.html.
+    Columns that are not named are found by their headers or shape. Writes segments.csv,
+    model.json and report.html.
     """
     _segment_with(partial(keenmeans.rfm, **_passed_on(context)), file, out, force, json)
 
@@ -115,7 +129,19 @@ def apply(
     ] = None,
     force: opt.Force = False,
     json: opt.Json = False,
+    allow_mismatch: Annotated[
+        bool, Option("--allow-mismatch", help="Label rows of another scale, unit or period.")
+    ] = False,
     as_of: opt.AsOf = None,
+    only: opt.Only = None,
+    exclude: opt.Exclude = None,
+    keep: opt.Keep = None,
+    returns: opt.Returns = None,
+    ignore: opt.Unread = None,
+    subtract: opt.Subtract = None,
+    discount_rate: opt.DiscountRate = None,
+    amount_per: opt.AmountPer = None,
+    duplicates: opt.Duplicates = None,
     encoding: opt.Encoding = None,
     sheet: opt.Sheet = None,
     separator: opt.Separator = None,
@@ -125,19 +151,23 @@ def apply(
     """Label new rows with a saved model, without refitting."""
     target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
     check_targets([target], inputs, force=force)
+    check_table_name(target)
     loaded = keenmeans.load_model(model)
     with progress_bar(2) as progress:
         progress("Labelling")
         table, labels = loaded.label(file, **_passed_on(context))
         progress("Writing")
         rows = loaded.with_segments(table.cells, labels)
-        write_files({target: partial(write_csv, rows)}, inputs, force=force)
+        write_files({target: table_writer(rows, target)}, inputs, force=force)
     sizes = [int((labels == i).sum()) for i, _ in enumerate(loaded.names, 1)]
     facts = {"rows": len(labels), "k": len(sizes), "sizes": sizes, "names": loaded.names}
+    revenue = table.revenue if isinstance(table, Customers) else None
     if json:
-        print_json({**facts, "notes": table.notes})
+        money = {"revenue": revenue.summary()} if revenue else {}
+        print_json({**facts, **money, "notes": table.notes})
         return
-    print_lines([*table.notes, ""])
+    print_lines([*other_notes(table.notes, revenue), ""])
+    _print_revenue(revenue)
     _print_segments(facts)
     print_lines([f"Wrote {target}"])
 
@@ -161,6 +191,8 @@ def outliers(
     log: opt.Log = None,
     no_log: opt.NoLog = None,
     fill: opt.Fill = None,
+    only: opt.Only = None,
+    exclude: opt.Exclude = None,
     encoding: opt.Encoding = None,
     sheet: opt.Sheet = None,
     separator: opt.Separator = None,
@@ -168,12 +200,14 @@ def outliers(
     date_order: opt.DateOrder = None,
 ) -> None:
     """Rank unusual rows, naming the columns that make them so."""
-    check_targets([out] if out else [], [file], force=force)
+    if out:
+        check_targets([out], [file], force=force)
+        check_table_name(out)
     with progress_bar(3) as progress:
         ranking = rank_outliers(file, progress=progress, **_passed_on(context))
         if out:
             progress("Writing")
-            write_files({out: partial(write_csv, ranking.rows())}, [file], force=force)
+            write_files({out: table_writer(ranking.rows(), out)}, [file], force=force)
     found, data = ranking.top(top), ranking.data
     if json:
         print_json({"rows": len(ranking.scores), "outliers": found, "notes": data.notes})
@@ -210,7 +244,8 @@ def quantize(
         write_files({target: lambda draft: result.image.save(draft, "PNG")}, [image], force=force)
     width, height = result.image.size
     used = sum(n_pixels > 0 for n_pixels in result.image.histogram())
-    before, after = image.stat().st_size, target.stat().st_size
+    before = image.stat().st_size if image.is_file() else None  # a pipe has no size
+    after = target.stat().st_size
     lossless = math.isinf(result.psnr)
     if json:
         facts = {"width": width, "height": height, "colors": used}
@@ -218,10 +253,11 @@ def quantize(
         print_json({**facts, **sizes, "psnr": None if lossless else result.psnr})
         return
     quality = "PSNR infinite (nothing lost)" if lossless else f"PSNR {result.psnr:.2f} dB"
+    size, share = (f", {before:,} bytes", f" ({after / before:.0%})") if before else ("", "")
     print_lines(
         [
-            f"{image}: {width} x {height} pixels, {before:,} bytes",
-            f"{target}: {used} colours, {after:,} bytes ({after / before:.0%}), {quality}",
+            f"{image}: {width} x {height} pixels{size}",
+            f"{target}: {used} colours, {after:,} bytes{share}, {quality}",
         ]
     )
 
@@ -235,6 +271,7 @@ def _passed_on(context: Context) -> dict[str, Any]:
     }
     if context.args:
         lists = [name for name, value in given.items() if isinstance(value, list | tuple)]
+        lists = [name for name in lists if name not in ("only", "exclude")]
         if len(lists) != 1:
             context.fail(f"Unexpected argument {context.args[0]!r}: join columns with commas")
         given[lists[0]] = [*given[lists[0]], *context.args]
@@ -242,7 +279,7 @@ def _passed_on(context: Context) -> dict[str, Any]:
 
 
 def _stem(file: Path) -> str:
-    return Path(file.name.removesuffix(".gz")).stem
+    return (Path(file.stem) if file.suffix.lower() in COMPRESSIONS else file).stem
 
 
 def _segment_with(
@@ -258,7 +295,8 @@ def _segment_with(
     if json:
         print_json(result.summary())
         return
-    _print_treatment(result.columns, result.notes)
+    _print_treatment(result.columns, other_notes(result.notes, result.revenue))
+    _print_revenue(result.revenue)
     print_lines([result.verdict, ""])
     _print_segments(result.summary())
     print_lines(f"Wrote {target}" for target in targets)
@@ -267,6 +305,14 @@ def _segment_with(
 def _print_treatment(roles: list[ColumnRole], notes: list[str]) -> None:
     print_table(["Column", "Role", "Treatment"], [[c.name, c.role, c.detail] for c in roles])
     print_lines([*notes, ""] if notes else [])
+
+
+def _print_revenue(revenue: Revenue | None) -> None:
+    if revenue:
+        lines = revenue.statement()
+        width = max(len(amount) for _, amount in lines)
+        rows = [(amount.rjust(width), title) for title, amount in lines]
+        print_table(["Revenue".rjust(width), ""], rows)
 
 
 def _print_segments(facts: dict[str, Any]) -> None:

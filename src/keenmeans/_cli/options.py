@@ -14,8 +14,14 @@ def _columns(flag: str, help: str) -> Any:
     return Option(flag, metavar="COLUMNS", help=help)
 
 
+def _rows(help: str) -> Any:
+    return Option(metavar="COLUMN=VALUES", help=help)
+
+
 # Plain assignments: behind a `type` alias, Typer does not find the flags.
-File = Annotated[Path, Argument(metavar="FILE", help="CSV or other text, xlsx or Parquet.")]
+File = Annotated[
+    Path, Argument(metavar="FILE", help="Text (compressed or not), a workbook or Parquet.")
+]
 K = Annotated[int | None, Option("--k", "-k", metavar="N", help="Number of segments.")]
 Folder = Annotated[
     Path | None,
@@ -41,8 +47,24 @@ Fill = Annotated[
     Option(metavar="COLUMN=VALUE", help="Fill missing values with this, not the median."),
 ]
 
+Only = Annotated[list[str] | None, _rows("Use only these rows, as in Status=Paid,Sent.")]
+Exclude = Annotated[list[str] | None, _rows("Leave these rows out.")]
+Keep = Annotated[list[str] | None, _rows("Count these doubtful rows as they are written.")]
+Returns = Annotated[list[str] | None, _rows("Count these rows as negative.")]
+Unread = Annotated[list[str] | None, _columns("--ignore", "Draw no conclusion from these.")]
+Subtract = Annotated[list[str] | None, _columns("--subtract", "Money to take off each row.")]
+DiscountRate = Annotated[str | None, column("Fraction or percentage to take off each row.")]
+AmountPer = Annotated[
+    str | None, Option(metavar="line|order", help="Whether an amount is its whole order's.")
+]
+Duplicates = Annotated[
+    str | None, Option(metavar="drop|keep", help="What to do with identical rows.")
+]
+
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Text encoding, such as cp1251.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="Sheet of a workbook.")]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="Sheet of a workbook, or several to join, as in a,b.")
+]
 Separator = Annotated[str | None, Option(metavar="CHAR", help="Character between fields.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="Decimal mark.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="Day first or month first.")]

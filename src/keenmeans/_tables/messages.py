@@ -25,6 +25,16 @@ class Option(StrEnum):
     QUANTITY = auto()
     PRICE = auto()
     AS_OF = auto()
+    ONLY = auto()
+    EXCLUDE = auto()
+    KEEP = auto()
+    RETURNS = auto()
+    IGNORE = auto()
+    SUBTRACT = auto()
+    DISCOUNT_RATE = auto()
+    AMOUNT_PER = auto()
+    DUPLICATES = auto()
+    ALLOW_MISMATCH = auto()
     OUT = auto()
     FORCE = auto()
 
@@ -40,8 +50,8 @@ def as_keyword(setting: Setting) -> str:
     match setting:
         case Option.OUT, _:
             return "path"  # `save` takes it by position
-        case Option.FORCE, _:
-            return "force=True"
+        case Option.FORCE | Option.ALLOW_MISMATCH, _:
+            return f"{setting.option}=True"
     return f"{setting.option}={'' if setting.value is None else repr(setting.value)}"
 
 

@@ -41,7 +41,7 @@ class Ranking:
             position = int(self.positions[rank])
             found.append(
                 {
-                    "row": position + 1,
+                    "row": int(self.data.positions[position]) + 1,
                     "id": str(cells[ids[0]].iloc[position]) if ids else None,
                     "score": float(self.scores[rank]),
                     "reasons": [self._reason(rank, j) for j in columns if j >= 0],
@@ -57,7 +57,7 @@ class Ranking:
         phrases = [f"{m.name} ({side})" for m in self.data.measures for side in ("low", "high")]
         texts = ["; ".join(phrases[code] for code in kind if code >= 0) for kind in kinds]
         added = {
-            "input_row": self.positions + 1,
+            "input_row": self.data.positions[self.positions] + 1,
             "outlier_rank": np.arange(1, len(self.positions) + 1),
             "outlier_score": self.scores.round(4),
             "unusual_columns": pd.array(texts, dtype="str").take(kind_of.ravel()),

@@ -1,6 +1,6 @@
 """The outcome of segmenting a table, and the three files that record it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 
 from keenmeans._tables.model import Model
 from keenmeans._tables.preparing.measures import Measured
+from keenmeans._tables.preparing.revenue import Revenue
 from keenmeans._tables.preparing.roles import ColumnRole
 from keenmeans._tables.segments.grouping import Grouping
 from keenmeans._tables.segments.profiles import quartiles
@@ -33,7 +34,9 @@ class Segmentation:
     _data: Measured
     _grouping: Grouping
     _source: Path | None
-    _revenue: np.ndarray | None = field(default=None)
+    _spend: np.ndarray | None = None
+    # For a log: its total, each amount left out, and the total that was segmented.
+    revenue: Revenue | None = None
 
     @property
     def k(self) -> int:
@@ -100,6 +103,7 @@ class Segmentation:
             "sizes": self.sizes,
             "names": self.names,
             **({} if shares is None else {"revenue_shares": shares.tolist()}),
+            **({} if self.revenue is None else {"revenue": self.revenue.summary()}),
             "clear": self.clear,
             "verdict": self.verdict,
             "columns": [{"name": c.name, "role": c.role, "detail": c.detail} for c in self.columns],
@@ -116,6 +120,7 @@ class Segmentation:
             self._quartiles,
             self.notes,
             "row" if self.model.ledger is None else "customer",
+            self.revenue,
         )
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
@@ -137,6 +142,6 @@ class Segmentation:
         return quartiles(self._data.values, self._grouping.labels, self.k)
 
     def _revenue_shares(self) -> np.ndarray | None:
-        if self._revenue is None or self._revenue.sum() <= 0:
+        if self._spend is None or self._spend.sum() <= 0:
             return None
-        return np.bincount(self._grouping.labels, self._revenue, self.k) / self._revenue.sum()
+        return np.bincount(self._grouping.labels, self._spend, self.k) / self._spend.sum()

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from keenmeans._tables.model import Model
+from keenmeans._tables.model.baseline import baseline_of
+from keenmeans._tables.preparing.days import Day
 from keenmeans._tables.preparing.ledger import find_ledger
 from keenmeans._tables.preparing.measures import Measured, with_treatments
 from keenmeans._tables.preparing.roles import ColumnRole
+from keenmeans._tables.preparing.rules import Rules, take_rules
 from keenmeans._tables.preparing.source import Progress, Source, open_table, path_of, quietly
-from keenmeans._tables.preparing.transactions import RFM, Day, customer_table, rfm_values
+from keenmeans._tables.preparing.transactions import RFM, customer_table, rfm_values
 from keenmeans._tables.preparing.treatment import fit_measure, natural_log_unit, scale_all
 from keenmeans._tables.result import Segmentation
 from keenmeans._tables.segments.grouping import check_k, group
-from keenmeans._tables.segments.naming import name_by_rfm
+from keenmeans._tables.segments.rfm_names import name_by_rfm
 
 USUAL_K = 4  # best, loyal, new and lapsed: the split most marketers expect
 _TITLES = ["Recency (days)", "Frequency (orders)", "Monetary (net spend)"]  # for the report
@@ -32,20 +35,30 @@ def rfm(
     price: str | None = None,
     as_of: Day | None = None,
     progress: Progress = quietly,
-    **reading: Any,
+    **options: Any,
 ) -> Segmentation:
     """Segment the customers of a transaction log, given as a file or a DataFrame.
 
-    Columns that are not named are found by their headers; `order=""` counts one order a day.
-    Recency is counted to `as_of`, by default the day after the last date. `k` is 4 unless the data
-    clearly say otherwise. Other options are those of `read_table`.
+    Columns that are not named are found by their headers or their shape; `order=""` counts one
+    order a day. Recency is counted to `as_of`, by default the day after the last date. `k` is 4
+    unless the data clearly say otherwise. The other options are those of `read_table`, and:
+
+    - `only`, `exclude`: the rows to use or leave out, as in `{"Status": ["Paid", "Sent"]}`.
+    - `keep`, `returns`: in the same form, rows in doubt that count as written, or as negative.
+    - `ignore`: columns that say nothing about the money.
+    - `subtract`: columns of money to take off each row. `discount_rate`: one of shares to take off.
+    - `amount_per`: "line" or "order". `duplicates`: "drop" or "keep" identical rows.
     """
     check_k(k)
     progress("Reading")
-    log = open_table(source, **reading)
+    given = take_rules(options)
+    log = open_table(source, **options)
+    rules = Rules().amended(log, **given)
     named = {"order": order, "amount": amount, "quantity": quantity, "price": price}
-    ledger = find_ledger(log, customer=customer, date=date, **named)
-    customers = customer_table(log, ledger, as_of)
+    spoken_for = [*rules.ignore, *rules.subtract, *filter(None, [rules.discount_rate])]
+    ledger = find_ledger(log, spoken_for, customer=customer, date=date, **named)
+    customers = customer_table(log, ledger, as_of, rules, refit=amount is None)
+    ledger, rules = customers.ledger, customers.rules
 
     values = dict(zip(RFM, rfm_values(customers), strict=True))
     # The customary log(1 + x), with a smaller unit for amounts kept in thousands or millions.
@@ -55,18 +68,18 @@ def rfm(
         for name, column in values.items()
     ]
     X = scale_all(measures, list(values.values()))
-    grouping = group(X, k, progress, usual_k=USUAL_K, merit=_worth)
+    shown = [customers.frame[name].to_numpy(dtype=np.float64) for name in RFM]
+    grouping = group(X, k, progress, usual_k=USUAL_K, worth=shown[-1])
 
     roles = [ColumnRole(name, "source", part) for part, name in ledger.columns.items() if name]
     roles += with_treatments([ColumnRole(name, "measure") for name in RFM], measures, values)
-    shown = [customers.frame[name].to_numpy(dtype=np.float64) for name in RFM]
-    names = name_by_rfm(grouping.centers)
-    model = Model(measures, grouping.centers, names, ledger, log.decimal, log.date_order)
+    names = name_by_rfm(grouping.centers, shown, grouping.labels)
+    baseline = baseline_of(customers, RFM)
+    model = Model(
+        measures, grouping.centers, names, ledger, log.decimal, log.date_order, rules, baseline
+    )
     titled = [replace(m, name=title) for m, title in zip(measures, _TITLES, strict=True)]
-    data = Measured(customers, roles, titled, shown)
-    return Segmentation(model, customers.notes, data, grouping, path_of(source), shown[-1])
-
-
-def _worth(centers: np.ndarray) -> np.ndarray:
-    recency, frequency, monetary = centers.T
-    return frequency + monetary - recency
+    data = Measured(customers, roles, titled, shown, rules, np.arange(len(X)))
+    return Segmentation(
+        model, customers.notes, data, grouping, path_of(source), shown[-1], customers.revenue
+    )

@@ -3,9 +3,11 @@
 from typing import Any
 
 from keenmeans._tables.model import Model
+from keenmeans._tables.model.baseline import baseline_of
 from keenmeans._tables.preparing.measures import measure_table
+from keenmeans._tables.preparing.repeats import transaction_notes
 from keenmeans._tables.preparing.source import Progress, Source, path_of, quietly
-from keenmeans._tables.preparing.treatment import scale_all, standardized
+from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.result import Segmentation
 from keenmeans._tables.segments.grouping import check_k, group
 from keenmeans._tables.segments.naming import name_by_traits
@@ -22,6 +24,7 @@ def segment(
       measures, categories, or neither.
     - `log`, `no_log`, `no_cap`, `no_scale`: columns whose treatment to change.
       `fill`: a mapping from column to the value that stands in for its missing ones.
+    - `only`, `exclude`: the rows to use or leave out, as in `{"Country": ["UK", "IE"]}`.
     - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
     """
     check_k(k)
@@ -30,6 +33,14 @@ def segment(
     X = scale_all(data.measures, data.values)
     grouping = group(X, k, progress)
     columns = [measure.name for measure in data.measures]
-    names = name_by_traits(columns, standardized(grouping.centers, X))
-    model = Model(data.measures, grouping.centers, names, decimal=data.table.decimal)
-    return Segmentation(model, data.notes, data, grouping, path_of(source))
+    names = name_by_traits(columns, grouping.centers, X, grouping.labels)
+    model = Model(
+        data.measures,
+        grouping.centers,
+        names,
+        decimal=data.table.decimal,
+        rules=data.rules,
+        baseline=baseline_of(data.table, columns),
+    )
+    notes = data.notes + transaction_notes(data.table)
+    return Segmentation(model, notes, data, grouping, path_of(source))

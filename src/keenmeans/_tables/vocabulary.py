@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 """The words that the table code knows, in headers and in cells. Data only."""
 
 import re
@@ -44,8 +45,14 @@ MEASURE_WORD = re.compile(
 )
 
 # Headers of a transaction log.
-_KEY = "(id|no|nr|num|number|nummer|numero|key|code|codigo|ref|reference)"
-_PERSON = "(customer|cust|client|cliente|kunde|kunden|buyer|shopper|member|user|account|donor)"
+_KEY = (
+    "(id|no|nr|num|number|nummer|numero|key|code|codigo|ref|reference|numer|kodu|номер|код"
+    "|番号|コード|번호|编号|編號)"
+)
+_PERSON = (
+    "(customer|cust|client|cliente|kunde|kunden|buyer|shopper|member|user|account|donor|klant|kund"
+    "|klienta?|musteri|asiakas|zakaznik|pelanggan|клиента?|покупател[ья]|顧客|会員|客戶|买家|고객|회원)"
+)
 _SALE = "(order|invoice|transaction|trans|txn|purchase|sale|sales|receipt|bill|basket|payment)"
 _MONEY = "(amount|amt|value|sales|revenue|spend|spent|total|paid|turnover)"
 _IN_MONEY = "(usd|eur|gbp|dollar|dollars)?"
@@ -57,52 +64,155 @@ LEDGER_HEADERS = {
         f"{_PERSON}|客户|顾客|会员|用户",
         f".*{_PERSON}{_KEY}|(household|card|loyalty|loyaltycard|patient|guest){_KEY}",
         f"{_PERSON}?email(address)?",
-        f"{_PERSON}name|客户(名称|姓名)",
+        f"{_PERSON}(name|名|昵称)|客户(名称|姓名)|买家会员名",
     ],
     "date": [
         f"{_SALE}d?(date|datetime|time|timestamp|day|at|on)|dateof{_SALE}|(订单|交易|购买|下单)(日期|时间)"
         "|(bestell|rechnungs|kauf)datum",
         "date|datetime|timestamp|datum|fecha|data|日期|created(at|on|date)?",
-        "(?!.*(birth|dob|ship|deliver|due|signup|join|regist|since|expir|update)).*",
+        "(?!.*(birth|dob|ship|deliver|due|signup|join|regist|since|expir|update|cancel|refund)).*",
     ],
     "order": [
         f"(order|invoice|receipt|bill|basket|bestell|rechnungs|auftrags){_KEY}?|订单(id|编号|号)"
-        f"|({_KEY}(de|do|del)?)?(pedido|factura|facture|commande)",
+        f"|({_KEY}(de|do|del)?)?(pedido|factura|facture|commande|ordine|zamowienia|заказа?)"
+        f"|(siparis|fatura|beleg|factuur|tilaus|注文|伝票|주문|訂單){_KEY}",
         f"(sales)?{_SALE}{_KEY}|transaction",
     ],
     "amount": [
         f"(line|net)(item)?{_MONEY}+{_IN_MONEY}|(line|extended)price",
         f"{_SALE}?{_IN_MONEY}{_MONEY}+{_IN_MONEY}|totalprice|pricetotal|total{_SALE}{_MONEY}?"
         "|betrag|umsatz|gesamt(preis|betrag)?|montant|importe|valor(total)?"
-        "|(订单|交易|消费|销售|实付|总)?金额|销售额",
+        "|(订单|交易|消费|销售|实付|总)?金额|销售额|金額|売上(金額)?|(결제|주문)?금액"
+        "|сумма|tutar|kwota|importo|bedrag|belopp|monto",
         f"(gross|grand|sub){_MONEY}+|monetary(value)?",
     ],
     "quantity": [
         "(order|item|product)?(quantity|qty|units)(sold|ordered|purchased)?"
-        "|menge|anzahl|quantite|cantidad|quantidade|(购买|销售)?数量",
+        "|menge|anzahl|quantite|cantidad|quantidade|(购买|销售)?数量"
+        "|lineitem(quantity|qty)|qte|quantita|aantal|antal|ilosc|adet|miktar|количество|수량",
     ],
     "price": [
         f"(unit|item)price{_IN_MONEY}|price(perunit|peritem|each)|(einzel|stuck)preis|单价"
         "|prixunitaire|preci?ounitario",
-        f"(sale|sales|selling|product)?price{_IN_MONEY}|preis|prix|preci?o|价格",
+        f"(sale|sales|selling|product)?price{_IN_MONEY}|preis|prix|preci?o|价格"
+        "|lineitemprice|prezzo|prijs|pris|cena|(birim)?fiyat|цена|単価|단가",
     ],
 }
 # Beside a price and no quantity, this header may be either money or a count.
 MONEY_OR_COUNT = ["amount"]
-# A column with one of these words may mark returns, with a label like this.
-STATUS_WORDS = {"type", "status"}
-RETURN_LABEL = r"(refund|return|cancell?)(ed|ation)?$"
+# The patterns from here to the currencies are for `wording.phrase`: lower-case words and spaces.
+# Headers that rule a column out, when a part is looked for by its shape.
+NOT_A_CUSTOMER = (
+    r"\b(type|status|category|group|segment|product|item|sku|stock|description|store|shop|branch"
+    r"|country|city|region|state|zip|postcode|channel|method|payment|seller|vendor|supplier"
+    r"|employee|cashier|retailer|row|line|index|column|unnamed|produ[ck]t[oa]?|produit|artikel)\b"
+)
+NOT_MONEY = (
+    r"\b(weight|age|rating|score|stars|points|count|number|visits|clicks|views|duration|minutes"
+    r"|seconds|hours?|days?|week|month|quarter|year|tax|vat|shipping|freight|fee|profit|margin"
+    r"|balance|stock|size|rate|row|line|index|column|unnamed)\b"
+)
+NOT_AN_ORDER = r"\b(line|row|index|product|item|sku|time|session|tracking|batch|coupon)\b"
+LINE_ID = r"^(id|uuid)$|\b(line( item)?|row|trans|transaction|txn) (id|key|ref)$"
+GUEST = (
+    r"(guest|anonymous|anon|unknown|walk ?in|cash|no|none|not registered|unregistered)"
+    r"( (customer|user|checkout|sale|account))?|gast|laufkund(e|schaft)|barverkauf|anonym[eo]?"
+    r"|invitado|consumidor final|гость|散客|游客|匿名|ゲスト|비회원"
+)
+DISCOUNT = (
+    r"\b(discounts?|disc|rebate|coupon|voucher|remise|descuento|desconto|sconto|korting|indirim)\b"
+    r"|rabat|скидк|折扣|优惠|割引|値引|할인"
+)
+REFUND = (
+    r"\b(refund(s|ed)?|return(s|ed)?|chargebacks?|iade)\b|erstatt|retour|rembours|reembols|devol"
+    r"|rimbors|terugbeta|zwrot|возврат|退款|退货|返金|返品|환불"
+)
+# Beside one of those, these make a column something other than money taken off.
+NOT_TAKEN_OFF = (
+    r"\b(code|id|no|number|days|after|before|with|without|net|price|band|type|customer|policy)\b"
+)
+A_COUNT = r"\b(qty|quantity|units|items|count|menge)\b|数量"
+A_RATE = r"\b(rate|pct|percent|percentage|prozent|taux)\b|率"
+PAID_AMOUNT = r"\b(net|final|total|paid|sales|revenue|spend|spent|turnover)\b|gesamt|umsatz|实付"
+GROSS_AMOUNT = r"\b(gross|sub ?total|list|before)\b"
+
+# Headers of a column that says what became of an order.
+STATUS = (
+    r"stat(us|ut)|\b(situacao|durumu?|tila|stav|allapot|trang thai)\b|статус|состояние|状态|狀態"
+    r"|状態|状況|ステータス|상태|κατασταση|حالة|סטטוס|\b(order|payment|transaction) (state|result)"
+    r"|\b(estado|etat|stato) (\w+ ){0,2}(pedido|pago|commande|paiement|ordine|pagamento)"
+)
+STATUS_OF_A_PERSON = (
+    r"marit|civil|famil|employ|member|loyal|customer|client|kunde|account|subscri|vip|user|tier"
+    r"|resid|hous|home|market|newsletter|会员|会員|婚|회원|клиент"
+)
+STATUS_OF_A_THING = r"stock|product|promo|tax"
+STATUS_OF_A_PARCEL = r"ship|deliver|fulfil|courier|liefer|versand|livraison|物流|发货|配送|배송"
+PAID_FLAG = (
+    r"paid|captured|settled|success(ful)?|completed?|bezahlt|payee?|pagad[oa]|pago|pagato|betaald"
+    r"|betald|odendi|oplacone|оплачен[оа]?|(是否|已)(支付|付款)|支払済み?|결제(여부|완료)"
+)
+TEST_FLAG = "test"
+# Words that add nothing to a label or to a flag's header.
+FILLER = (
+    "wc|is|was|has|been|order|payment|transaction|trade|item|fully|in|full|flag|yn|y|n|status"
+    "|date|at|on|utc|reason|pedido|commande|bestellung|ordine|заказ|edildi"
+)
+
+# Labels in such a column. Each pattern is for a whole word.
+CANCELLED = (
+    r"cancell?(ed|ation)?|void(ed)?|storn\w+|abgebrochen|annul\w+|anulad[oa]|cancel+a[dt][oa]"
+    r"|geannuleerd|anulowan\w+|iptal|peruttu|peruutettu|avbruten|makulerad|zrusen\w*|dibatalkan"
+    r"|batal|отмен\w+|скасован\w*|\w*(取消|关闭|關閉|作废|キャンセル|취소)\w*"
+)
+REFUNDED = (
+    r"refunded|returned|reversed|chargeback|(ruck|zuruck)?erstattet|retourniert|rembourse+"
+    r"|retourne+|reembolsad[oa]|devuelt[oa]|devolvid[oa]|estornad[oa]|rimborsat[oa]|terugbetaald"
+    r"|zwrocon\w+|aterbetald|возвращен\w*|\w*(退款成功|已退款|已退货|返金済|返品済|환불완료)\w*"
+)
+FAILED = (
+    r"fail(ed|ure)?|declined|denied|rejected|expired|abandoned|unpaid|unsuccessful|fraud(ulent)?"
+    r"|fehlgeschlagen|abgelehnt|unbezahlt|echoue+|refusee?|impayee?|fallid[oa]|rechazad[oa]"
+    r"|recusad[oa]|fallit[oa]|mislukt|отклонен\w*|\w*(失败|失敗|실패|未支付|未付款)\w*"
+)
+# These may be a refunded sale, or the refund of a sale on another row.
+RETURN = (
+    r"refunds?|returns?|creditnote|gutschrift|retoure?|erstattung|avoir|remboursement|devolucion"
+    r"|devolucao|reembolso|reso|rimborso|iade|zwrot|возврат|\w*(退款|退货|返品|返金|환불|반품)\w*"
+)
+SOLD = (
+    r"paid|completed?|succe(ss|ssful|eded)|delivered|shipped|dispatched|fulfilled|settled|captured"
+    r"|approved|confirmed|invoiced?|processing|processed|finished|done|ok|sales?|sold|purchased?"
+    r"|charge|received|transit|abgeschlossen|bezahlt|versendet|versandt|geliefert|zugestellt|verkauf"
+    r"|payee?|livree?|expediee?|terminee?|vente|pagad[oa]|completad[oa]|entregad[oa]|enviad[oa]"
+    r"|venta|pago|entregue|concluid[oa]|aprovad[oa]|venda|pagat[oa]|completat[oa]|consegnat[oa]"
+    r"|spedit[oa]|betaald|voltooid|verzonden|zrealizowan\w|oplacon\w|tamamland[ıi]|odendi|teslim"
+    r"|(оплачен|выполнен|доставлен|завершен)[оа]?|продажа"
+    r"|(交易|订单|支付)?已?(成功|完成|支付|付款|发货|签收|收货)|完了|(発送|支払|入金)済み?|(결제|배송)?완료"
+)
+PARTLY = r"\b(partial|partly|teil|partiel|parcial|parzial|czesciow|частичн)|部分|一部|부분"
+UNDECIDED = (
+    r"\b(pending|request|await|waiting|hold|progress|initiated|suspect|attente|pendiente|pendente"
+    r"|ausstehend|angefragt|beantragt|solicit|demand|talebi|запрос|ожида)|待|申请|申請|中$|요청|대기"
+)
+NEGATION = r"\b(not|no|non|never|nicht|kein\w*|nao|niet|nie|не|без|edilmedi)\b|未|无|無|なし|없"
+YES = r"true|t|yes|y|1|x|ja|j|wahr|oui|vrai|si|sim|tak|evet|да|是|はい|예"
+NO = r"false|f|no|n|0|none|-|nein|falsch|non|faux|nao|nee|nej|nie|hay[ıi]r|нет|否|いいえ|아니[오요]"
+CURRENCY_HEADER = (
+    r"currenc|\b(ccy|curr|devise|moneda|moeda|divisa|valuta|waluta|para birimi)\b|wahrung|валюта"
+    r"|币种|货币|通貨|통화"
+)
 
 # Labels of the rows that are not data.
 _TOTAL = (
     "(?:grand |sub[- ]?)?totals?|total g[eé]n[eé]ral|total geral|totale|totaal|sum|summe|suma|soma"
     "|gesamt(?:summe|ergebnis)?|zwischensumme|合计|总计|小计|合計|總計|汇总|итого"
 )
-TOTAL = rf"(?i)^(?:{_TOTAL}) ?[:：]?$"  # noqa: RUF001
+TOTAL = rf"(?i)^(?:{_TOTAL}) ?[:：]?$"
 # "East Total" may be a subtotal, but "Total Wine" is a customer: only the sums can tell.
-MENTIONS_TOTAL = rf"(?i)^(?:{_TOTAL})(?:$|[ :：])| (?:{_TOTAL}):?$"  # noqa: RUF001
+MENTIONS_TOTAL = rf"(?i)^(?:{_TOTAL})(?:$|[ :：])| (?:{_TOTAL}):?$"
 STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|平均值?):?", re.IGNORECASE)
-FOOTNOTE = re.compile(r"^(#\s|[*(`©]|--|==)|[:：]|(?: \S+){3}|^end of", re.IGNORECASE)  # noqa: RUF001
+FOOTNOTE = re.compile(r"^(#\s|[*(`©]|--|==)|[:：]|(?: \S+){3}|^end of", re.IGNORECASE)
 
 # These mean "no value" in any column.
 NULLS = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "NaT", "\\N")
@@ -136,6 +246,10 @@ WEEKDAY = "(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*"
 SIGNS = "$€£¥₹₩₽₺₪₫฿₱₦₴"
 _CODES = (
     "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|AED"
+)
+CURRENCY_CODES = frozenset(
+    f"{_CODES}|KRW|RUB|TRY|TWD|THB|IDR|MYR|PHP|VND|ILS|SAR|QAR|KWD|EGP|NGN|KES|MAD|PKR|BDT|LKR"
+    "|ARS|CLP|COP|PEN|UYU|RON|BGN|UAH|ISK|RSD|KZT".split("|")
 )
 SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "CNY": "¥", "元": "¥"}
 CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[{SIGNS}]|(?:{_CODES}|Rs|Rp|kr|zł|Kč) )"

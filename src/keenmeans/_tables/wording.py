@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -10,13 +11,28 @@ import numpy as np
 LONGEST_QUOTE = 60
 MOST_LISTED = 5
 MOST_NAMED = 12
+LONGEST_PHRASE = 60  # letters matched, which bounds the patterns' backtracking
 
 
 def words(header: str) -> list[str]:
     """Split a header into lower-case words without accents: "CustomerID" is customer, id."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", header) if not unicodedata.combining(c))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", bare)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", _unaccented(header))
     return re.findall(r"[^\W\d_]+", spaced.casefold())
+
+
+def phrase(text: str) -> str:
+    """The first words of a header or label, with spaces between."""
+    return " ".join(words(text[: 2 * LONGEST_PHRASE]))[:LONGEST_PHRASE]
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """Compile a pattern for `words`, which splits Hangul and kana as it does accented letters."""
+    return re.compile(_unaccented(source))
+
+
+def _unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 def without_unit(header: str) -> str:
@@ -32,6 +48,10 @@ def number(value: float) -> str:
         # Four digits may be a year, which takes no thousands mark.
         return f"{value:.0f}" if abs(value) < 9999.5 else f"{value:,.0f}"
     return f"{value + 0.0:.3g}"
+
+
+def money(amount: float) -> str:
+    return f"{round(amount, 2) + 0.0:,.2f}"
 
 
 def percent(share: float) -> str:

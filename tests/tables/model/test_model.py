@@ -21,7 +21,8 @@ def test_a_version_1_file_loads_and_labels_the_same():
     model = load_model(VERSION_1)
     assert model.predict(NEW_ROWS).tolist() == NEW_LABELS
     assert model.apply(NEW_ROWS)["segment_name"][2] == "High Spend"
-    assert json.loads(model.to_json()) == json.loads(VERSION_1.read_text())
+    saved, old = json.loads(model.to_json()), json.loads(VERSION_1.read_text())
+    assert saved.items() >= (old | {"version": 2, "reads_as_version_1": True}).items()
 
 
 def test_a_saved_model_labels_any_subset_as_the_fit_did(customers, tmp_path):
@@ -55,7 +56,7 @@ def test_a_file_too_short_to_show_its_decimal_mark_takes_the_model_s(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version is 2"),
+        ('"version": 1', '"version": 3', "version is 3"),
         ('"version": 1', '"version": true', "version is not a number"),
         ('"std": 15', '"std": 0', r"measures\[0\].std must be a positive"),
         ('"std": 15', '"std": NaN', "std must be"),

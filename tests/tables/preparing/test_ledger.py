@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -51,9 +52,24 @@ def test_a_missing_or_doubtful_column_names_its_option(headers, option):
         ledger_of(*headers)
 
 
-def test_an_order_total_repeated_on_each_line_is_not_added_up(orders):
-    value = orders["Quantity"] * orders["UnitPrice"]
-    orders["Order Total"] = value.groupby(orders["InvoiceNo"]).transform("sum")
-    assert find_ledger(open_table(orders)).formula == "Quantity x UnitPrice"
-    with pytest.raises(ValueError, match="same on every line"):
-        find_ledger(open_table(orders.drop(columns="UnitPrice")))
+@pytest.mark.parametrize("ids", [lambda n: f"K-{n}", lambda n: 70_000 + 13 * n, lambda n: n + 1])
+@pytest.mark.parametrize("cents", [0, 0.25])
+def test_an_id_a_date_and_a_number_are_told_by_their_shape(ids, cents):
+    n = np.arange(90)
+    days = pd.date_range("2024-01-01", periods=90)
+    log = pd.DataFrame({"ποσό": 7 + n**2 % 911 + cents, "πότε": days, "ποιος": map(ids, n % 40)})
+    assert find_ledger(open_table(log)) == Ledger("ποιος", "πότε", None, "ποσό")
+
+
+def test_a_price_beside_an_unknown_count_is_asked_about(orders):
+    with pytest.raises(ValueError, match="price to multiply by 'Kpl'"):
+        find_ledger(open_table(orders.rename(columns={"Quantity": "Kpl"})))
+
+
+def test_a_payment_method_is_no_order_id(orders):
+    log = orders.drop(columns="InvoiceNo").assign(Transaction=["card", "cash"] * 1000)
+    assert find_ledger(open_table(log)).order is None
+
+
+def test_an_order_id_under_an_unknown_header_is_told_by_its_shape(orders):
+    assert find_ledger(open_table(orders.rename(columns={"InvoiceNo": "Lasku"}))).order == "Lasku"

@@ -1,20 +1,29 @@
-"""The model file. Only this module names its fields; the file may have been edited or damaged."""
+"""The model file. Only this module names its fields; the file may have been edited or damaged.
+
+To add a field, give `Contents` (or the class of its record) an attribute whose default does what
+files without it did, and list it under the record's `optional`. A file of an earlier version goes
+through `_UPGRADES` before it is checked.
+"""
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from keenmeans._tables.messages import Option
+from keenmeans._tables.model.baseline import Baseline, Scale
+from keenmeans._tables.preparing.filters import Filter
 from keenmeans._tables.preparing.ledger import Ledger
+from keenmeans._tables.preparing.rules import CHOICES, Rules
 from keenmeans._tables.preparing.source import LARGEST_VALUE
 from keenmeans._tables.preparing.transactions import RFM
 from keenmeans._tables.preparing.treatment import Measure
 from keenmeans._tables.wording import listed
 
 NAME = "keenmeans-model"
-VERSION = 1
+VERSION = 2
 
 
 class _Segment(NamedTuple):
@@ -32,6 +41,10 @@ class Contents:
     ledger: Ledger | None = None
     decimal: str | None = None
     date_order: str | None = None
+    rules: Rules = field(default_factory=Rules)
+    baseline: Baseline | None = None
+    # Fitted in format version 1, and so to be given tables as they were read then.
+    version_1: bool = False
 
     @property
     def _segments(self) -> list[_Segment]:
@@ -50,10 +63,17 @@ class _Record:
     build: Callable[..., Any]
     fields: dict[str, tuple[str, _Rule]]
     nullable: bool = False
+    # Fields that a file may lack: `build` then supplies the default.
+    optional: dict[str, tuple[str, _Rule]] = field(default_factory=dict)
 
 
-# A list holds the one rule for all its items.
-type _Rule = _Check | _Record | list[_Rule]
+@dataclass(frozen=True)
+class _List:
+    item: _Rule
+    may_be_empty: bool = False
+
+
+type _Rule = _Check | _Record | _List
 
 
 def _is_text(value: Any) -> bool:
@@ -78,7 +98,7 @@ def _contents(_segments: list[_Segment], **rest: Any) -> Contents:
     measures, ledger = rest["measures"], rest["ledger"]
     if ledger is not None:
         named = ledger.columns.keys() & {"amount", "quantity", "price"}
-        if named not in ({"amount"}, {"quantity", "price"}):
+        if named not in ({"amount"}, {"amount", "quantity"}, {"quantity", "price"}):
             raise ValueError("model.transactions must name an amount, or a quantity and a price")
     if len({measure.name for measure in measures}) < len(measures):
         raise ValueError("two measures have the same name")
@@ -96,6 +116,7 @@ def _contents(_segments: list[_Segment], **rest: Any) -> Contents:
 _TEXT = _Check(_is_text, "text")
 _NUMBER = _Check(_is_number, "a finite number")
 _POSITIVE = _Check(lambda value: _is_number(value) and value > 0, "a positive number")
+_FLAG = _Check(lambda value: isinstance(value, bool), "true or false")
 
 _MEASURE = _Record(
     Measure,
@@ -109,7 +130,7 @@ _MEASURE = _Record(
         "std": ("std", _POSITIVE),
     },
 )
-_SEGMENT = _Record(_Segment, {"name": ("name", _TEXT), "center": ("center", [_NUMBER])})
+_SEGMENT = _Record(_Segment, {"name": ("name", _TEXT), "center": ("center", _List(_NUMBER))})
 _TRANSACTIONS = _Record(
     Ledger,
     {
@@ -122,16 +143,57 @@ _TRANSACTIONS = _Record(
     },
     nullable=True,
 )
+_FILTER = _Record(Filter, {"column": ("column", _TEXT), "values": ("values", _List(_TEXT))})
+_FILTERS, _COLUMNS = _List(_FILTER, may_be_empty=True), _List(_TEXT, may_be_empty=True)
+_RULES = _Record(
+    Rules,
+    {},
+    optional={
+        "only": ("only", _FILTERS),
+        "exclude": ("exclude", _FILTERS),
+        "keep": ("keep", _FILTERS),
+        "returns": ("returns", _FILTERS),
+        "ignore": ("ignore", _COLUMNS),
+        "subtract": ("subtract", _COLUMNS),
+        "discount_rate": ("discount_rate", _or_null(_TEXT)),
+        "amount_per": ("amount_per", _or_null(_one_of(*CHOICES[Option.AMOUNT_PER]))),
+        "duplicates": ("duplicates", _or_null(_one_of(*CHOICES[Option.DUPLICATES]))),
+    },
+)
+_SCALE = _Record(
+    Scale,
+    {
+        "name": ("name", _TEXT),
+        "low": ("low", _NUMBER),
+        "median": ("median", _NUMBER),
+        "high": ("high", _NUMBER),
+        "unit": ("unit", _or_null(_TEXT)),
+    },
+)
+_BASELINE = _Record(
+    Baseline,
+    {"scales": ("scales", _List(_SCALE)), "days": ("days", _or_null(_POSITIVE))},
+    nullable=True,
+)
 _MODEL = _Record(
     _contents,
     {
-        "measures": ("measures", [_MEASURE]),
-        "segments": ("_segments", [_SEGMENT]),
+        "measures": ("measures", _List(_MEASURE)),
+        "segments": ("_segments", _List(_SEGMENT)),
         "transactions": ("ledger", _TRANSACTIONS),
         "decimal": ("decimal", _or_null(_one_of(".", ","))),
         "date_order": ("date_order", _or_null(_one_of("dmy", "mdy"))),
     },
+    optional={
+        "rules": ("rules", _RULES),
+        "baseline": ("baseline", _BASELINE),
+        "reads_as_version_1": ("version_1", _FLAG),
+    },
 )
+# From each earlier version to the next.
+_UPGRADES: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    1: lambda document: document | {"reads_as_version_1": True},
+}
 
 
 def write_model(contents: Contents) -> str:
@@ -148,18 +210,21 @@ def read_model(text: bytes) -> Contents:
     if not isinstance(document, dict) or document.pop("format", None) != NAME:
         raise ValueError(f'it lacks "format": "{NAME}"')
     version = document.pop("version", None)
-    if not _is_number(version) or version != VERSION:
+    if not _is_number(version) or version not in (*_UPGRADES, VERSION):
         shown = f"{version:g}" if _is_number(version) else "not a number"
-        raise ValueError(f"its format version is {shown}, and this release reads version {VERSION}")
+        raise ValueError(f"its format version is {shown}, and this release reads 1 to {VERSION}")
+    for earlier in range(int(version), VERSION):
+        document = _UPGRADES[earlier](document)
     return _read(document, _MODEL, "model")
 
 
 def _write(value: Any, rule: _Rule) -> Any:
     if value is None or isinstance(rule, _Check):
         return value
-    if isinstance(rule, list):
-        return [_write(item, rule[0]) for item in value]
-    return {key: _write(getattr(value, name), inner) for key, (name, inner) in rule.fields.items()}
+    if isinstance(rule, _List):
+        return [_write(item, rule.item) for item in value]
+    fields = (rule.fields | rule.optional).items()
+    return {key: _write(getattr(value, name), inner) for key, (name, inner) in fields}
 
 
 def _read(value: Any, rule: _Rule, where: str) -> Any:
@@ -167,18 +232,23 @@ def _read(value: Any, rule: _Rule, where: str) -> Any:
         if not rule.holds(value):
             raise ValueError(f"{where} must be {rule.description}")
         return value
-    if isinstance(rule, list):
-        if not isinstance(value, list) or not value:
-            raise ValueError(f"{where} must be a list with something in it")
-        return [_read(item, rule[0], f"{where}[{index}]") for index, item in enumerate(value)]
+    if isinstance(rule, _List):
+        if not isinstance(value, list) or not (value or rule.may_be_empty):
+            filled = "" if rule.may_be_empty else " with something in it"
+            raise ValueError(f"{where} must be a list{filled}")
+        return [_read(item, rule.item, f"{where}[{index}]") for index, item in enumerate(value)]
     if value is None and rule.nullable:
         return None
     if not isinstance(value, dict):
         raise ValueError(f"{where} must be an object{' or null' if rule.nullable else ''}")
-    if odd := sorted(value.keys() ^ rule.fields.keys()):
+    if odd := sorted((value.keys() - rule.optional.keys()) ^ rule.fields.keys()):
         fault = "lacks" if odd[0] in rule.fields else "has an unknown field"
         raise ValueError(f"{where} {fault} {odd[0][:40]!r}")
-    fields = rule.fields.items()
+    fields = (rule.fields | rule.optional).items()
     return rule.build(
-        **{name: _read(value[k], inner, f"{where}.{k}") for k, (name, inner) in fields}
+        **{
+            name: _read(value[k], inner, f"{where}.{k}")
+            for k, (name, inner) in fields
+            if k in value
+        }
     )

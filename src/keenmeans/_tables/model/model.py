@@ -10,8 +10,12 @@ import pandas as pd
 
 from keenmeans._algorithms.functions import nearest_centers
 from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.model.baseline import mismatches
 from keenmeans._tables.model.format import Contents, read_model, write_model
+from keenmeans._tables.preparing.days import Day
+from keenmeans._tables.preparing.filters import select_rows
 from keenmeans._tables.preparing.ledger import Ledger
+from keenmeans._tables.preparing.rules import Rules, take_rules
 from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
     Source,
@@ -20,13 +24,14 @@ from keenmeans._tables.preparing.source import (
     open_table,
     with_columns,
 )
-from keenmeans._tables.preparing.transactions import Day, customer_table, rfm_values
+from keenmeans._tables.preparing.transactions import customer_table, rfm_values
 from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.reading import Table
 from keenmeans._tables.wording import listed
 from keenmeans._tables.writing.output import MODEL_FILE, write_files
 
 MOST_BYTES = 16 * 2**20  # several times a model with the most measures and segments
+_FOR_ANY_MODEL = (Option.ONLY, Option.EXCLUDE, Option.IGNORE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,26 +45,46 @@ class Model(Contents):
     def apply(self, source: Source, **options: Any) -> pd.DataFrame:
         """The typed rows with `segment` and `segment_name`. Nothing is fitted again.
 
-        The options are those of `read_table`, and `as_of` for an RFM model.
+        Rows that the model's filters leave out are not returned. The options are those of
+        `read_table`, `only`, `exclude` and `ignore`; for an RFM model, `as_of` and those that
+        answer the questions of `rfm`; and `allow_mismatch`, to label rows that are on another
+        scale than the fitted ones or cover another length of time.
         """
         table, labels = self.label(source, **options)
         return self.with_segments(table.frame, labels)
 
     def label(
-        self, source: Source, *, as_of: Day | None = None, **reading: Any
+        self,
+        source: Source,
+        *,
+        as_of: Day | None = None,
+        allow_mismatch: bool = False,
+        **options: Any,
     ) -> tuple[Table, np.ndarray]:
         """The table that was labelled, with notes on how, and its segments."""
-        if as_of is not None and self.ledger is None:
-            raise Refusal(t"{Option.AS_OF} is only for a model made by rfm")
-        table = self._open(source, reading)
+        given = take_rules(options)
+        for_logs = [name for name in given if name not in _FOR_ANY_MODEL]
+        for_logs += [] if as_of is None else [Option.AS_OF]
+        if for_logs and self.ledger is None:
+            raise Refusal(t"{Option(for_logs[0])} is only for a model made by rfm")
+        if self.version_1 and (unknown := [name for name in given if name not in _FOR_ANY_MODEL]):
+            raise Refusal(t"{Option(unknown[0])} needs a newer model than version 1: fit it again")
+        table = self._open(source, options)
+        rules = self.rules.amended(table, **given)
+        names = [measure.name for measure in self.measures]
         if self.ledger is None:
-            names = _match(table, [measure.name for measure in self.measures])
-            values = [numbers(table, name) for name in names]
+            columns = _match(table, names)
+            table = select_rows(table, rules.only, rules.exclude)[0]
+            values = [numbers(table, name) for name in columns]
         else:
-            parts = self.ledger.columns
-            found = dict(zip(parts, _match(table, list(parts.values())), strict=True))
-            table = customer_table(table, Ledger(**found), as_of)
+            table, columns = self._customers(table, self.ledger, as_of, rules), names
             values = rfm_values(table)
+        faults = list(mismatches(self.baseline, table, names, columns)) if self.baseline else []
+        if faults and not allow_mismatch:
+            raise Refusal(
+                t"{'; '.join(faults)}. Give a table like the fitted one, fit a new model, or "
+                t"label these rows anyway with {Option.ALLOW_MISMATCH}"
+            )
 
         with np.errstate(over="ignore", invalid="ignore"):
             X = scale_all(self.measures, values)
@@ -69,7 +94,8 @@ class Model(Contents):
             ]
         if not (np.abs(X) <= LARGEST_VALUE).all():
             raise ValueError("some values are too far from the model's scale to be labelled")
-        return replace(table, notes=table.notes + treated), nearest_centers(X, self.centers)[0] + 1
+        notes = [*table.notes, *(f"Labelled although {fault}." for fault in faults), *treated]
+        return replace(table, notes=notes), nearest_centers(X, self.centers)[0] + 1
 
     def with_segments(self, frame: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
         names = pd.array(self.names, dtype="str").take(labels - 1)
@@ -82,18 +108,29 @@ class Model(Contents):
         writers = {Path(path): lambda draft: draft.write_text(self.to_json(), encoding="utf-8")}
         write_files(writers, [], force=force)
 
+    def _customers(self, log: Table, ledger: Ledger, as_of: Day | None, rules: Rules) -> Table:
+        parts = ledger.columns
+        found = dict(zip(parts, _match(log, list(parts.values())), strict=True))
+        _match(log, [*rules.subtract, *filter(None, [rules.discount_rate])])
+        return customer_table(
+            log, Ledger(**found), as_of, rules, refit=False, version_1=self.version_1
+        )
+
     def _open(self, source: Source, reading: dict[str, Any]) -> Table:
         """Read a table, settling what it leaves ambiguous as the fitted table did."""
+        reading = reading | {"version_1": self.version_1}
         table = open_table(source, **reading)
         used = [measure.name for measure in self.measures]
         used += self.ledger.columns.values() if self.ledger else []
+        used += self.rules.subtract
         found = {find_column(table, name) for name in used}
         needed = {doubt.option for doubt in table.doubts.values() if doubt.column in found}
         saved = {Option.DECIMAL: self.decimal, Option.DATE_ORDER: self.date_order}
         helpful = {option.value: v for option, v in saved.items() if v and option in needed}
         if not helpful:
             return table
-        table = open_table(source, **reading | helpful)
+        reading |= helpful
+        table = open_table(source, **reading)
         notes = [
             f"Took the {o.replace('_', ' ')} ({v}) from the model." for o, v in helpful.items()
         ]

@@ -60,7 +60,7 @@ def _is_country(latitudes: np.ndarray, longitudes: np.ndarray) -> bool:
     return bool(
         INHABITED[0] <= south
         and north <= INHABITED[1]
-        and 1 < farthest[0]  # shares and scores lie below
+        and farthest[0] > 1  # shares and scores lie below
         and farthest[1] <= MOST_LONGITUDE
         and north - south <= MOST_SPREAD * farthest[0]
         and (east - west <= MOST_SPREAD * farthest[1] or (west < 0 and east - west <= FEW_DEGREES))

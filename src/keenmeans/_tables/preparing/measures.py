@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.preparing.filters import select_rows
 from keenmeans._tables.preparing.roles import ColumnRole, assign_roles, measures_of
+from keenmeans._tables.preparing.rules import Rules
 from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
     Names,
@@ -46,6 +48,9 @@ class Measured:
     roles: list[ColumnRole]
     measures: list[Measure]
     values: list[np.ndarray]
+    rules: Rules
+    # Where each row stood before the filters.
+    positions: np.ndarray
 
     @property
     def notes(self) -> list[str]:
@@ -55,7 +60,7 @@ class Measured:
 
 
 def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = False) -> Measured:
-    """Read `source` and fit its measures. `options` holds overrides and reading options.
+    """Read `source` and fit its measures. `options` holds overrides, filters and reading options.
 
     With `find_rare`, nearly constant columns count as measures.
     """
@@ -63,7 +68,10 @@ def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = 
     asked = Overrides(
         **{f.name: reading.pop(f.name) for f in fields(Overrides) if f.name in reading}
     )
+    filters = {name: reading.pop(name, None) for name in ("only", "exclude")}
     table = open_table(source, **reading)
+    rules = Rules().amended(table, **filters)
+    table, positions = select_rows(table, rules.only, rules.exclude)
     roles = assign_roles(
         table,
         columns=asked.columns,
@@ -74,7 +82,8 @@ def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = 
     )
     values = {name: numbers(table, name) for name in measures_of(roles)}
     measures = _fit(table, values, asked)
-    return Measured(table, with_treatments(roles, measures, values), measures, [*values.values()])
+    roles = with_treatments(roles, measures, values)
+    return Measured(table, roles, measures, [*values.values()], rules, positions)
 
 
 def with_treatments(

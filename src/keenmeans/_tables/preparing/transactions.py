@@ -1,62 +1,81 @@
 """Recency, frequency and monetary value for each customer of a transaction log."""
 
-import datetime as dt
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.preparing import identity, money, overlaps
+from keenmeans._tables.preparing.days import ONE_DAY, Day, days_of, parse_day, true_days
+from keenmeans._tables.preparing.filters import unwanted
 from keenmeans._tables.preparing.ledger import Ledger
-from keenmeans._tables.preparing.source import all_parsed, numbers, settled
+from keenmeans._tables.preparing.lines import Lines, first_rows
+from keenmeans._tables.preparing.revenue import MONEY_DECIMALS, Revenue
+from keenmeans._tables.preparing.rules import Rules
+from keenmeans._tables.preparing.source import numbers
+from keenmeans._tables.preparing.statuses import leave_out_unsold
 from keenmeans._tables.reading import Table
-from keenmeans._tables.vocabulary import RETURN_LABEL, STATUS_WORDS
-from keenmeans._tables.wording import count, words
+from keenmeans._tables.vocabulary import REFUND
+from keenmeans._tables.wording import count
 
 RFM = ["recency", "frequency", "monetary"]
-# Sums are rounded to this many decimals, so that a sale and its return cancel exactly.
-MONEY_DECIMALS = 8
-
-type Day = str | dt.date | np.datetime64
 
 
-def customer_table(log: Table, ledger: Ledger, as_of: Day | None = None) -> Table:
-    """One row for each customer with a positive order. Its notes account for all the rest."""
-    lines = pd.DataFrame(
-        {
-            "customer": _keys(log.frame[ledger.customer]),
-            "day": _days(log, ledger.date),
-            "value": _values(log, ledger),
-            "order": pd.factorize(log.frame[ledger.order])[0] if ledger.order else -1,
-        }
-    )
-    if lines["day"].isna().all():
-        raise ValueError(f"column {ledger.date!r} holds no dates")
-    today = lines["day"].max() + pd.Timedelta(days=1) if as_of is None else _day(as_of)
-    orders = f"orders (by {ledger.order})" if ledger.order else "days"
-    notes = [
-        *log.notes,
-        f"Monetary is the sum of {ledger.formula} for each {ledger.customer}, net of returns.",
-        f"Frequency counts {orders} with a positive total.",
-        f"Recency is days from the last of those ({ledger.date}) to {today.date()}.",
-    ]
-    notes += _unsigned_returns(log, lines["value"].to_numpy())
-    customers = _summarise(_usable(lines, today, notes), today)
+@dataclass(kw_only=True)
+class Customers(Table):
+    """A row for each customer, with how the log was read and what became of its money."""
 
-    idle = customers["frequency"].isna()
-    if idle.all():
-        raise ValueError(f"no customer has an order with a positive total up to {today.date()}")
-    if idle.any():
-        notes.append(
-            _left_out(customers.loc[idle, "monetary"], "customer", "with no positive order")
-        )
-    customers = customers[~idle].astype({"recency": int, "frequency": int}).reset_index()
-    customers["net_zero_or_less"] = flagged = customers["monetary"] <= 0
-    if flagged.any():
-        notes.append(
-            f"Kept {count(flagged.sum(), 'customer')} netting zero or less, "
-            "flagged in net_zero_or_less."
-        )
-    return Table(customers, customers, notes, decimal=log.decimal, date_order=log.date_order)
+    ledger: Ledger
+    rules: Rules
+    revenue: Revenue
+    currency: str | None
+    order_totals: np.ndarray
+    order_days: np.ndarray
+
+
+def customer_table(
+    log: Table,
+    ledger: Ledger,
+    as_of: Day | None = None,
+    rules: Rules | None = None,
+    *,
+    refit: bool = True,
+    version_1: bool = False,
+) -> Customers:
+    """One row for each customer with a positive order. `revenue` accounts for all the rest.
+
+    With `refit`, quantity and price may take the place of an amount that is an order's total.
+    A version 1 model was fitted on every row as written, so with `version_1` only filters apply.
+    """
+    rules = rules or Rules()
+    lines = _read_lines(log, ledger, rules, version_1)
+    today = None if as_of is None else parse_day(as_of)
+    for rows, why in unwanted(log, rules.only, rules.exclude, lines.leaders):
+        lines.leave_out(rows, why)
+    # A row that is left out from here on still shows how far the log runs.
+    dated = lines.kept & ~np.isnat(lines.day)
+    lines.leave_out(lines.customers.blank, "without a customer")
+    lines.leave_out(np.isnat(lines.day), "without a date")
+    if not version_1:
+        dated = true_days(lines, dated, today)
+    if not dated.any():
+        raise ValueError(f"column {ledger.date!r} holds no true dates in the rows that count")
+    today = lines.day[dated].max() + ONE_DAY if today is None else today
+    lines.leave_out(lines.day > today, f"dated after {today}")
+
+    currency = None
+    if not version_1 and lines.kept.any():
+        currency = _keep_true_sales(lines)
+        if overlaps.looks_like_totals(lines):
+            quantity, price = overlaps.unit_columns(lines)
+            if not (refit and quantity and price):
+                raise overlaps.ask_about_totals(lines)
+            by_units = replace(ledger, amount=None, quantity=quantity, price=price)
+            return customer_table(log, by_units, as_of, rules)
+        overlaps.count_totals_once(lines)
+        money.take_off_deductions(lines)
+        money.net_returns(lines)
+    return _summarise(lines, today, currency, version_1)
 
 
 def rfm_values(customers: Table) -> list[np.ndarray]:
@@ -64,84 +83,101 @@ def rfm_values(customers: Table) -> list[np.ndarray]:
     return [np.maximum(numbers(customers, name), 0.0) for name in RFM]
 
 
-def _usable(lines: pd.DataFrame, today: pd.Timestamp, notes: list[str]) -> pd.DataFrame:
-    keep = pd.Series(True, index=lines.index)
-    for unusable, why in [
-        (lines["customer"].isna(), "without a customer"),
-        (lines["day"].isna(), "without a date"),
-        (lines["day"] > today, f"dated after {today.date()}"),
-    ]:
-        if (dropped := unusable & keep).any():
-            notes.append(_left_out(lines.loc[dropped, "value"], "row", why))
-            keep &= ~dropped
-    if n_blank := (lines["value"].isna() & keep).sum():
-        notes.append(f"Counted {count(n_blank, 'row')} without an amount as zero.")
-    return lines[keep]
-
-
-def _unsigned_returns(log: Table, values: np.ndarray) -> list[str]:
-    """Point out returns that only a label marks: it cannot say if the sale has a row of its own."""
-    notes = []
-    for name in log.frame.columns:
-        if STATUS_WORDS & set(words(name)):
-            labelled = log.frame[name].astype("str").str.match(RETURN_LABEL, case=False, na=False)
-            if (unsigned := labelled.to_numpy() & (values > 0)).any():
-                notes.append(
-                    f"Counted as sales: {count(unsigned.sum(), 'row')} worth "
-                    f"{values[unsigned].sum():,.2f} that {name} calls returned or cancelled. "
-                    "Remove them, or make them negative, if they are not."
-                )
-    return notes
-
-
-def _left_out(values: pd.Series, noun: str, why: str) -> str:
-    return f"Left out {count(len(values), noun)} {why}, worth {values.sum():,.2f}."
-
-
-def _summarise(lines: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
-    codes, names = pd.factorize(lines["customer"], sort=True)
-    # Lines without an order id make one order a day.
-    unnumbered = np.where(lines["order"] < 0, (today - lines["day"]).dt.days, -1)
-    orders = (
-        lines.assign(customer=codes, unnumbered=unnumbered)
-        .groupby(["customer", "order", "unnumbered"], sort=False)
-        .agg(total=("value", "sum"), day=("day", "min"))
+def _read_lines(log: Table, ledger: Ledger, rules: Rules, version_1: bool) -> Lines:
+    frame = log.frame
+    customers = identity.customer_ids(frame[ledger.customer], unify=not version_1)
+    day = days_of(log, ledger.date)
+    order = pd.factorize(frame[ledger.order])[0] if ledger.order else np.full(len(frame), -1)
+    leaders = None
+    if ledger.order and not version_1:
+        # Some exports fill in an order's customer, date and status on its first line only.
+        starts = (np.diff(order, prepend=-2) != 0) | (order < 0)
+        starts[1:] |= ~np.isnat(day[1:]) & ~np.isnat(day[:-1]) & (day[1:] != day[:-1])
+        leaders = np.flatnonzero(starts)[np.cumsum(starts) - 1]
+        customers, day = customers.continued(leaders), np.where(np.isnat(day), day[leaders], day)
+    wanted = np.ones(len(frame), dtype=bool)
+    if frame[ledger.amount or ledger.price].dtype.kind not in "iuf":
+        for rows, _ in unwanted(log, rules.only, rules.exclude, leaders):
+            wanted &= ~rows
+    value = money.values_of(log, ledger, wanted)
+    lines = Lines(
+        log, ledger, rules, customers=customers, day=day, order=order, value=value, leaders=leaders
     )
-    bought = orders[orders["total"].round(MONEY_DECIMALS) > 0].groupby("customer")["day"]
+    if version_1:
+        lines.orders_restart = False
+    return lines
+
+
+def _keep_true_sales(lines: Lines) -> str | None:
+    """Leave out what was no sale to a known customer, and return the currency of the rest."""
+    identity.check_digits(lines)
+    leave_out_unsold(lines, bool(lines.rules.subtract or money.deduction_columns(lines, REFUND)))
+    identity.leave_out_guests(lines)
+    money.check_amounts(lines)
+    currency = money.single_currency(lines)
+    if lines.rules.amount_per != "order":
+        overlaps.leave_out_copies(lines)
+    return currency
+
+
+def _summarise(
+    lines: Lines, today: np.datetime64, currency: str | None, version_1: bool
+) -> Customers:
+    kept, ledger, log = lines.kept, lines.ledger, lines.log
+    sales = pd.DataFrame({"value": lines.value[kept], "day": lines.day[kept].view(np.int64)})
+    orders = sales.groupby(lines.purchase[kept]).agg(total=("value", "sum"), day=("day", "min"))
+    orders["customer"] = lines.customers.codes[first_rows(lines.purchase)[orders.index]]
+    bought = orders[orders["total"].round(MONEY_DECIMALS) > 0]
+    if bought.empty:
+        gone = "".join(f"; left out {entry.reason}" for entry in lines.left_out)
+        raise ValueError(f"no customer has an order with a positive total up to {today}{gone}")
+    days = bought.groupby("customer")["day"].agg(["max", "size"])
     net = orders.groupby("customer")["total"].sum().round(MONEY_DECIMALS) + 0.0
-    summary = {"recency": (today - bought.max()).dt.days, "frequency": bought.size()}
-    return pd.DataFrame({**summary, "monetary": net}, net.index).set_axis(names.rename("customer"))
+    if len(idle := net.drop(days.index)):
+        rows = kept & np.isin(lines.customers.codes, idle.index)
+        lines.account(f"{count(len(idle), 'customer')} with no positive order", rows, idle.sum())
+    monetary = net[days.index].to_numpy()
+    frame = pd.DataFrame(
+        {
+            "customer": lines.customers.labels.array.take(days.index.to_numpy()),
+            "recency": today.astype(np.int64) - days["max"].to_numpy(),
+            "frequency": days["size"].to_numpy(),
+            "monetary": monetary,
+            "net_zero_or_less": monetary <= 0,
+        }
+    )
 
-
-def _keys(column: pd.Series) -> pd.api.extensions.ExtensionArray:
-    """Ids as text, without the ".0" that a blank in a numeric column gives them."""
-    codes, distinct = pd.factorize(column)
-    text = pd.Series(distinct).astype("str").str.strip()
-    if column.dtype.kind == "f":
-        text = text.str.removesuffix(".0")
-    return text.where(text != "").array.take(codes, allow_fill=True)
-
-
-def _values(log: Table, ledger: Ledger) -> np.ndarray:
-    if ledger.amount is not None:
-        return numbers(log, ledger.amount)
-    assert ledger.quantity is not None and ledger.price is not None
-    quantity, price = numbers(log, ledger.quantity), numbers(log, ledger.price)
-    # Some tills put the minus sign of a return on both.
-    return np.where((quantity < 0) & (price < 0), -1.0, 1.0) * quantity * price
-
-
-def _days(log: Table, name: str) -> np.ndarray:
-    column = settled(log, name)
-    if column.dtype.kind != "M":
-        # A DataFrame's dates may still be text or date objects; only year-first ones are certain.
-        parsed = pd.to_datetime(column.astype("str"), format="ISO8601", errors="coerce")
-        column = all_parsed(column, parsed, "dates such as 2024-12-31")
-    return column.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
-
-
-def _day(value: Day) -> pd.Timestamp:
-    day = pd.to_datetime(str(value), format="ISO8601", errors="coerce")
-    if pd.isna(day):
-        raise Refusal(t"{Option.AS_OF} must be a date such as 2024-12-31, not {value!r}")
-    return day.tz_localize(None).normalize()
+    restart = " and day, as the numbers come round again" if lines.orders_restart else ""
+    counted = f"orders (by {ledger.order}{restart})" if ledger.order else "days"
+    notes = [
+        *log.notes,
+        f"Monetary is the sum of {ledger.formula} for each {ledger.customer}, net of returns.",
+        f"Frequency counts {counted} with a positive total.",
+        f"Recency is days from the last of those ({ledger.date}) to {today}.",
+        *(entry.note for entry in lines.left_out),
+    ]
+    if n_blank := (lines.unpriced & kept).sum():
+        notes.append(f"Counted {count(n_blank, 'row')} without an amount as zero.")
+    if n_flagged := (monetary <= 0).sum():
+        notes.append(
+            f"Kept {count(n_flagged, 'customer')} netting zero or less, "
+            "flagged in net_zero_or_less."
+        )
+    if version_1:
+        notes.append(
+            "This version 1 model counts every row as written, cancelled or not. "
+            "Fit it again to have statuses, refunds, guests and the period checked."
+        )
+    return Customers(
+        frame,
+        frame,
+        notes,
+        decimal=log.decimal,
+        date_order=log.date_order,
+        ledger=ledger,
+        rules=lines.rules,
+        revenue=Revenue(float(lines.written.sum()), lines.left_out, float(monetary.sum())),
+        currency=currency,
+        order_totals=bought["total"].to_numpy(),
+        order_days=bought["day"].to_numpy(),
+    )

@@ -1,6 +1,5 @@
 """Split scaled rows into segments of a usable size, and gather the evidence for them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -58,9 +57,9 @@ def group(
     progress: Progress,
     *,
     usual_k: int | None = None,
-    merit: Callable[[np.ndarray], np.ndarray] | None = None,
+    worth: np.ndarray | None = None,
 ) -> Grouping:
-    """Cluster X. Segments are ordered by the `merit` of their centres, else by size."""
+    """Cluster X. Segments are ordered by the mean `worth` of their rows, else by size."""
     n_distinct = count_distinct(X, max(k or 0, MOST_TRIED))
     if k is not None and k > n_distinct:
         raise ValueError(f"{count(n_distinct, 'distinct row')} cannot make {k} segments")
@@ -87,7 +86,8 @@ def group(
     progress("Clustering")
     restarts = RESTARTS if len(X) <= SAMPLE_ROWS else 1
     centers, labels, _ = k_means(X, k, n_init=restarts, random_state=SEED)
-    rank = np.bincount(labels, minlength=k) if merit is None else merit(centers)
+    sizes = np.bincount(labels, minlength=k)
+    rank = sizes if worth is None else np.bincount(labels, worth, k) / np.maximum(sizes, 1)
     centers = centers[np.argsort(-rank, kind="stable")]
     # Labelling again in the final order breaks ties just as a saved model will.
     labels, squared = nearest_centers(X, centers)

@@ -8,6 +8,7 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from keenmeans._tables.preparing.measures import Measured
+from keenmeans._tables.preparing.revenue import Revenue, other_notes
 from keenmeans._tables.preparing.treatment import scale_all, standardized
 from keenmeans._tables.segments.grouping import RESAMPLES, Grouping, sample_of
 from keenmeans._tables.segments.naming import NOTABLE
@@ -33,6 +34,7 @@ def render_report(
     quartiles: np.ndarray,
     notes: list[str],
     noun: str,
+    revenue: Revenue | None,
 ) -> str:
     """Fill the template. Everything from the user's table is escaped by it."""
     X = scale_all(data.measures, data.values)
@@ -71,7 +73,8 @@ def render_report(
         scatters=_scatters(data, X, grouping, traits),
         resamples=RESAMPLES,
         roles=data.roles,
-        notes=notes,
+        notes=other_notes(notes, revenue),
+        statement=revenue.statement() if revenue else [],
     )
 
 

@@ -1,0 +1,238 @@
+"""Leave out the orders that a status or a flag says were no sales, and ask about the unclear."""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+
+from keenmeans._tables import vocabulary as known
+from keenmeans._tables.messages import Option, Refusal, Setting
+from keenmeans._tables.preparing.filters import Filter, Levels
+from keenmeans._tables.preparing.ledger import named_as, says
+from keenmeans._tables.preparing.lines import Lines, joint_codes
+from keenmeans._tables.wording import pattern, phrase, quote
+
+# In an unknown language a status is told by its shape: few values, of which one is the rule.
+MOST_OUTCOMES, USUAL_SHARE = 6, 0.6
+FEWEST_REGULARS = 20  # customers with several orders, to show that a value is the customer's
+MOST_READ = 2000  # values; a column with more is free text
+
+
+class Fate(Enum):
+    """What a label says became of a row."""
+
+    SOLD = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+    REFUNDED = auto()
+    PART_REFUNDED = auto()
+    RETURN = auto()  # a refunded sale, or the refund of a sale that has its own row
+    UNCLEAR = auto()
+
+
+UNSOLD = (Fate.FAILED, Fate.CANCELLED, Fate.REFUNDED)
+# In the order tried: Taobao's label for a refund also says "closed" and "success".
+_WORDS = {
+    Fate.FAILED: known.FAILED,
+    Fate.REFUNDED: known.REFUNDED,
+    Fate.CANCELLED: known.CANCELLED,
+    Fate.RETURN: known.RETURN,
+    Fate.SOLD: known.SOLD,
+}
+
+
+def read_label(label: str) -> Fate:
+    fates = _fates(label)
+    back = fates & {Fate.REFUNDED, Fate.RETURN}
+    if says(known.PARTLY, label):
+        return Fate.PART_REFUNDED if back else Fate.UNCLEAR
+    if says(known.UNDECIDED, label):
+        return Fate.UNCLEAR
+    if says(known.NEGATION, label) and fates != {Fate.FAILED}:
+        rest = pattern(known.NEGATION).sub("", phrase(label))
+        if _is(known.PAID_FLAG, _gist(rest)):
+            return Fate.FAILED
+        return Fate.SOLD if _plainly(rest) & {*UNSOLD, Fate.RETURN} else Fate.UNCLEAR
+    if Fate.FAILED in fates and says(f"{known.REFUND}|cancel", label):
+        return Fate.UNCLEAR  # it may be the refund that failed
+    for fate in UNSOLD:
+        if fate in fates:
+            return fate
+    return Fate.RETURN if back else Fate.SOLD if fates == {Fate.SOLD} else Fate.UNCLEAR
+
+
+def _is(source: str, text: str) -> bool:
+    return bool(pattern(source).fullmatch(text))
+
+
+def _gist(text: str) -> str:
+    joined = phrase(text).replace("credit note", "creditnote")
+    return " ".join(word for word in joined.split() if not _is(known.FILLER, word))
+
+
+def _fates(text: str) -> set[Fate]:
+    return {
+        next((fate for fate, source in _WORDS.items() if _is(source, word)), Fate.UNCLEAR)
+        for word in _gist(text).split()
+    }
+
+
+def _plainly(text: str) -> set[Fate]:
+    """The one fate that `text` names, if it says nothing else."""
+    return fates if len(fates := _fates(text)) == 1 else set()
+
+
+def _truth(label: str) -> bool | None:
+    text = phrase(label) or label
+    return True if _is(known.YES, text) else False if _is(known.NO, text) else None
+
+
+def leave_out_unsold(lines: Lines, refunds_known: bool) -> None:
+    """With `refunds_known`, a column gives the amount of each partial refund."""
+    unclear = []
+    statuses = {name: found for name in lines.spare if (found := _read_column(lines, name))}
+    for name, (levels, fates) in statuses.items():
+        rules = lines.rules
+        named = [
+            v for o in (Option.ONLY, Option.KEEP, Option.RETURNS) for v in rules.values(o, name)
+        ]
+        fates[levels.named(named)] = Fate.SOLD
+        if refunds_known:
+            fates[fates == Fate.PART_REFUNDED] = Fate.SOLD
+        for at in np.flatnonzero(np.isin(fates, np.array(UNSOLD))):
+            label = levels.labels[at]
+            why = f"where {name} is {quote(label) if label else 'blank'}"
+            lines.leave_out(_undone(lines, levels.codes == at, fates[at]), why)
+        unclear.append((name, levels, ~np.isin(fates, np.array([Fate.SOLD, *UNSOLD])), fates))
+    # Only now, as one column may have settled the rows that another leaves open.
+    for name, levels, is_open, fates in unclear:
+        sizes = np.bincount(levels.codes, lines.kept & (lines.value > 0), len(fates))
+        rules = lines.rules
+        if rules.values(Option.EXCLUDE, name) and not rules.values(Option.KEEP, name):
+            # The user has chosen among these values. One that is new to `apply` is asked about.
+            rest = levels.labels[(sizes > 0) & ~np.isin(fates, np.array(UNSOLD))].tolist()
+            lines.rules = replace(rules, keep=[*rules.keep, Filter(name, rest)]) if rest else rules
+        elif (is_open := is_open & (sizes > 0)).any():
+            raise _ask(lines, name, levels, is_open, fates)
+
+
+def _ask(
+    lines: Lines, name: str, levels: Levels, is_open: np.ndarray, fates: np.ndarray
+) -> Refusal:
+    doubtful = Filter(name, levels.labels[is_open].tolist())
+    tally = lines.tally(levels)
+    sold = [label for at, label in tally["label"].items() if fates[at] is Fate.SOLD]
+    only = Filter(name, sold or tally["label"].tolist()[:1]).setting(Option.ONLY)
+    message = (
+        t"cannot tell whether rows are sales where {quote(name)} is {doubtful}. It has "
+        t"{lines.shown(levels)}. Name the values that are sales, as in {only}, or give "
+        t"{Setting(Option.IGNORE, name)} to count every row"
+    )
+    if (returns := is_open & (fates == Fate.RETURN)).any():
+        netted = Filter(name, levels.labels[returns].tolist()).setting(Option.RETURNS)
+        message += t", or {netted} to take those rows off sales that have rows of their own"
+    return Refusal(message)
+
+
+def _undone(lines: Lines, rows: np.ndarray, fate: Fate) -> np.ndarray:
+    """The rows to leave out for a label. A negative row nets its sale, unless that goes too."""
+    negative = lines.kept & (lines.value < 0) & (rows | (fate is Fate.REFUNDED))
+    if fate is Fate.FAILED or not negative.any():
+        return rows
+    sales = np.flatnonzero(rows & (lines.value > 0))
+    both = np.concatenate([sales, np.flatnonzero(negative)])
+    sums = joint_codes(lines.customers.codes[both], pd.factorize(np.abs(lines.value[both]))[0])
+    # Each sale takes one refund of its amount with it.
+    n_sales, refunds = np.bincount(sums[: len(sales)], minlength=len(both)), sums[len(sales) :]
+    paired = pd.Series(refunds).groupby(refunds).cumcount().to_numpy() < n_sales[refunds]
+    same_order = np.isin(lines.purchase[negative], lines.purchase[sales])
+    gone = rows & (lines.value >= 0)
+    gone[negative] = paired | (same_order & (lines.order[negative] >= 0))
+    return gone
+
+
+def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
+    """A column's values and the fate of each, if it bears on whether rows are sales."""
+    if says(known.STATUS_OF_A_PERSON, name) and not says("order|pay", name):
+        return None
+    kind, gist = lines.log.frame[name].dtype.kind, _gist(name)
+    undoes = bool(_plainly(name) & {*UNSOLD, Fate.RETURN}) or _is(known.TEST_FLAG, gist)
+    confirms = _is(known.PAID_FLAG, gist)
+    is_status = says(known.STATUS, name) and not says(known.STATUS_OF_A_THING, name)
+    if kind == "M" or name in lines.log.doubts:
+        return _read_dates(lines, name) if undoes and kind == "M" else None
+    if not (undoes or confirms or is_status or name in lines.labelled):
+        return None
+    levels = lines.labelled.get(name) or lines.levels(name)
+    labels = levels.labels.tolist()[:-1]
+    if not 0 < len(labels) <= MOST_READ:
+        return None
+    if undoes or confirms:
+        if kind in "iuf" and not {*labels} <= {"0", "1"}:
+            return None  # money, or a count
+        fates = [_read_flag(label, name, confirms) for label in labels]
+        return levels, np.array([*fates, Fate.UNCLEAR if confirms else Fate.SOLD])
+
+    fates = [read_label(label) for label in labels]
+    if says(known.STATUS_OF_A_PARCEL, name):  # a late parcel is still a sale
+        fates = [Fate.SOLD if fate is Fate.UNCLEAR else fate for fate in [*fates, Fate.SOLD]]
+        return (levels, np.array(fates)) if is_status else None
+    if lines.rules.values(Option.KEEP, name) or _tells_of_orders(labels, fates):
+        matters = True
+    elif {*fates} == {Fate.UNCLEAR} and not any(says(known.UNDECIDED, text) for text in labels):
+        matters = (is_status or _may_be_status(lines, levels)) and _is_of_orders(lines, levels)
+    else:
+        matters = is_status
+    blank = Fate.UNCLEAR if {Fate.SOLD, Fate.UNCLEAR} & {*fates} else Fate.SOLD
+    return (levels, np.array([*fates, blank])) if matters else None
+
+
+def _is_of_orders(lines: Lines, levels: Levels) -> bool:
+    """False if a column has one value, or one for each customer, as a loyalty tier has."""
+    if np.ptp(levels.codes) == 0:
+        return False
+    seen = pd.DataFrame({"value": levels.codes, "order": lines.purchase})
+    n_values, n_orders = seen.groupby(lines.customers.codes).nunique().to_numpy().T
+    return bool((n_values > 1).any() or (n_orders > 1).sum() < FEWEST_REGULARS)
+
+
+def _read_flag(label: str, header: str, confirms: bool) -> Fate:
+    truth, said = _truth(label), read_label(label)
+    if confirms:
+        return said if truth is None else Fate.SOLD if truth else Fate.FAILED
+    if truth is None:
+        # Under "Refund status", it is the refund that is "Completed".
+        return Fate.UNCLEAR if said is Fate.SOLD and not says(known.NEGATION, label) else said
+    return next(iter(_plainly(header) - {Fate.UNCLEAR}), Fate.FAILED) if truth else Fate.SOLD
+
+
+def _read_dates(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
+    """Read a column such as "Cancelled at", in which any date marks its row."""
+    levels = lines.levels(name)
+    if not levels.blank.any():
+        return None
+    # A date that never varies within a customer may be the end of a membership.
+    fate = _plainly(name).pop() if _is_of_orders(lines, levels) else Fate.UNCLEAR
+    marked = Levels(pd.Series(["a date", ""]), levels.blank.astype(np.intp))
+    return marked, np.array([fate if fate in UNSOLD else Fate.UNCLEAR, Fate.SOLD])
+
+
+def _tells_of_orders(labels: list[str], fates: list[Fate]) -> bool:
+    """Whether the values show a column to be a status, whatever its header."""
+    if any(_plainly(label) & {*UNSOLD, Fate.RETURN} for label in labels):
+        return True
+    is_open = any(says(known.UNDECIDED, label) for label in labels)
+    return Fate.SOLD in fates and (is_open or bool({*UNSOLD, Fate.PART_REFUNDED} & {*fates}))
+
+
+def _may_be_status(lines: Lines, levels: Levels) -> bool:
+    """In a log whose language is unknown, whether a column has the shape of a status."""
+    ledger = lines.ledger
+    if not ledger.amount or len(levels.labels) - 1 > MOST_OUTCOMES:
+        return False
+    if named_as("customer", [ledger.customer]) or named_as("amount", [ledger.amount]):
+        return False
+    if levels.labels[:-1].isin(known.CURRENCY_CODES).all():
+        return False
+    return bool(np.bincount(levels.codes).max() >= USUAL_SHARE * len(levels.codes))
