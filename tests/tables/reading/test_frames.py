@@ -69,6 +69,14 @@ def test_a_frames_rows_are_saved_with_their_values(form, tmp_path):
     assert saved["amount"].tolist() == LOG["amount"].tolist()
 
 
+def test_ids_in_a_frames_index_are_saved_with_their_segments(tmp_path):
+    people = LOG.groupby("customer_id")[["amount", "age"]].mean().assign(photo=b"\xff")
+    result = segment(people, 3)
+    result.save(tmp_path)
+    saved = pd.read_csv(tmp_path / "segments.csv", index_col="customer_id")
+    assert saved["segment"].to_dict() == result.frame["segment"].to_dict()
+
+
 def test_the_frame_itself_is_left_as_it_was():
     frame = LOG.astype("str")
     segment(frame, 3)

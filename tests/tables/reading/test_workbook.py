@@ -120,6 +120,11 @@ def test_sheets_that_continue_each_other_are_asked_about_and_joined_by_name(load
     assert load(data, sheet="2025").frame["Paid"].tolist() == [2]
 
 
+def test_sheets_with_commas_in_their_names_can_be_joined(load):
+    data = xlsx({"May, 2024": [["who", "paid"], ["A", 1]], "May": [["who", "paid"], ["B", 2]]})
+    assert load(data, sheet="May, 2024,May").frame["paid"].tolist() == [1, 2]
+
+
 def test_an_ods_row_repeated_past_the_limit_is_refused(tmp_path):
     with zipfile.ZipFile(io.BytesIO(ods({"s": RATES}))) as source:
         parts = {name: source.read(name) for name in source.namelist()}

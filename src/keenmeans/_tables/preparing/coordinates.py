@@ -34,7 +34,7 @@ def shaped_coordinates(values: dict[str, np.ndarray]) -> tuple[str, ...]:
     """Two neighbours that alone have a geocoder's decimals, and that lie within one country."""
     samples = {name: _some(column) for name, column in values.items()}
     fine = [name for name, sample in samples.items() if _shows(sample, DECIMALS[0])]
-    if tuple(fine) not in pairwise(values):
+    if fine not in map(list, pairwise(values)):
         return ()
     first, second = (samples[name] for name in fine)
     if any(
@@ -60,7 +60,7 @@ def _is_country(latitudes: np.ndarray, longitudes: np.ndarray) -> bool:
     return bool(
         INHABITED[0] <= south
         and north <= INHABITED[1]
-        and 1 < farthest[0]  # shares and scores lie below
+        and farthest[0] > 1  # shares and scores lie below
         and farthest[1] <= MOST_LONGITUDE
         and north - south <= MOST_SPREAD * farthest[0]
         and (east - west <= MOST_SPREAD * farthest[1] or (west < 0 and east - west <= FEW_DEGREES))

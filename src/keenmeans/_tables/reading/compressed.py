@@ -22,7 +22,7 @@ GZIP_LEVEL = 6
 class Compression(NamedTuple):
     name: str
     start: bytes  # a pattern for the first bytes
-    open: Callable[[Any, str], Any]
+    open: Callable[[Any, Any], Any]  # from a file and a mode
 
 
 COMPRESSIONS = {
@@ -34,10 +34,10 @@ COMPRESSIONS = {
     ".zst": Compression(
         "Zstandard",
         rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18",
-        lambda file, mode: zstd.open(file, mode),
+        lambda file, mode: zstd.ZstdFile(file, mode),
     ),
-    ".bz2": Compression("bzip2", rb"BZh[1-9]1AY&SY", lambda file, mode: bz2.open(file, mode)),
-    ".xz": Compression("xz", rb"\xfd7zXZ\0", lambda file, mode: lzma.open(file, mode)),
+    ".bz2": Compression("bzip2", rb"BZh[1-9]1AY&SY", lambda file, mode: bz2.BZ2File(file, mode)),
+    ".xz": Compression("xz", rb"\xfd7zXZ\0", lambda file, mode: lzma.open(file, mode)),  # noqa: SIM115
 }
 
 

@@ -39,7 +39,7 @@ _GAP = r"[-/., ]*"
 _YEAR = r"(?:\d\d|\d{4})"
 _ORDINAL = r"\d\d?(?:st|nd|rd|th|er)?"
 DAY = (
-    rf"(?:{WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
+    rf"(?:{WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年년] ?\d\d?[-/.月월] ?\d\d?[日일.]?|(?:19|20)\d{{6}}"
     rf"|\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
     rf"|{_ORDINAL}{_GAP}(?:de )?{_WORD}{_GAP}(?:de )?{_YEAR}"
     rf"|{_WORD}{_GAP}{_ORDINAL}[-/., ]+{_YEAR}|\d{{4}}[-/ ]{_WORD}[-/ ]\d\d?)"
@@ -75,7 +75,7 @@ def read_dates(text: pa.ChunkedArray, utc: bool) -> Reading:
     # Days and times of day each repeat far more than their combinations do.
     day_text, clock_text = _split_clock(normalize(text, "NFKC"))
     days, day_rows = distinct(day_text)
-    days = pc.replace_substring_regex(days, rf"^(.*\d[日.]?){_BEFORE_CLOCK}$", r"\1")
+    days = pc.replace_substring_regex(days, rf"^(.*\d[日일.]?){_BEFORE_CLOCK}$", r"\1")
     days = replace_where(days, ~matches(days, f"^{DAY}$"), "")
     clocks, clock_rows = distinct(clock_text)
     times, has_zone = _read_clocks(clocks, utc)

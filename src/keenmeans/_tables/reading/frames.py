@@ -53,7 +53,7 @@ def _cells(name: str, column: pd.Series) -> Cells | None:
     if isinstance(dtype, pd.StringDtype | pd.ArrowDtype) and dtype.kind not in "biuf":
         values = pa.array(column)
         text, stored = spelled(pa.chunked_array(getattr(values, "chunks", [values]), values.type))
-    elif dtype == object:
+    elif pd.api.types.is_object_dtype(dtype):
         objects = column.where(column.notna(), "").tolist()
         stored = np.array([_is_number(cell) for cell in objects], dtype=bool)
         text = column_of([number_text(c) if isinstance(c, float) else str(c) for c in objects])

@@ -216,14 +216,19 @@ def _sheet_names(names: list[str], sheet: str | int) -> list[str]:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     by_name = {name.strip().casefold(): name for name in names}
     known = by_number if isinstance(sheet, int) else by_number | by_name
-    whole = str(sheet).strip().casefold()
-    asked = [whole] if whole in known else [part.strip() for part in whole.split(",")]
-    if not all(part in known for part in asked):
-        raise Refusal(
-            t"it has no sheet {sheet!r}; {Option.SHEET} takes a name "
-            t"({', '.join(map(quote, names))}) or a number from 1"
-        )
-    return list(dict.fromkeys(known[part] for part in asked))
+    parts, asked = str(sheet).casefold().split(","), []
+    while parts:
+        # A name may itself hold commas, so the longest that fits is taken.
+        tries = ((n, ",".join(parts[:n]).strip()) for n in range(len(parts), 0, -1))
+        n_parts, name = next(((n, name) for n, name in tries if name in known), (0, ""))
+        if not n_parts:
+            raise Refusal(
+                t"it has no sheet {sheet!r}; {Option.SHEET} takes a name "
+                t"({', '.join(map(quote, names))}) or a number from 1"
+            )
+        asked.append(known[name])
+        del parts[:n_parts]
+    return list(dict.fromkeys(asked))
 
 
 def _find_table(book: Workbook) -> CalamineSheet:

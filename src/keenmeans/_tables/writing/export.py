@@ -56,6 +56,9 @@ def write_csv(
     frame: pd.DataFrame, path: Path, separator: str = ",", compression: Compression | None = None
 ) -> None:
     """Write UTF-8. Text that a spreadsheet would run gets a leading apostrophe."""
+    # A frame grouped by customer has the ids in its index, and they say whose row each is.
+    if keys := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(keys).rename(columns=str)
     header = _inert(pa.array(list(frame.columns)))
     columns = [_as_arrow(column) for _, column in frame.items()]
     texts = [column for column in [header, *columns] if column.type == pa.large_string()]
@@ -73,6 +76,8 @@ def _as_arrow(column: pd.Series) -> pa.Array:
         # Arrow writes eleven digits or more with an exponent, which would spoil an id.
         is_float = pa.types.is_float64(values.type)
         return values.cast(pa.int64()) if is_float and pc.all(is_whole(values)).as_py() else values
+    if pd.api.types.is_object_dtype(column):  # `astype` would try to decode raw bytes
+        column = column.map(str, na_action="ignore")
     return _inert(pa.array(column.astype("str")))
 
 
