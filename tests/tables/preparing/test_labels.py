@@ -27,6 +27,7 @@ LABELS = {
     "postcodes of a city": RANDOM.choice(RANDOM.integers(10_115, 14_199, 40), N),
     "card numbers of one series": whole(7_100_000, 7_160_000),
     "shared phone numbers": np.repeat(whole(6 * 10**9, 10**10 - 1)[: N - 5], [6] + [1] * (N - 6)),
+    "customers who come back": whole(1001, 1060),
     "years": whole(1950, 2005),
     "months": whole(1, 12),
     "days of the month": whole(1, 31),
@@ -63,6 +64,7 @@ def test_a_first_column_of_different_numbers_of_one_length_is_the_key():
     numbers = RANDOM.choice(np.arange(2000, 6000), N, replace=False)
     assert measures({UNKNOWN: numbers, "spend": SPEND}) == ["spend"]
     assert measures({"Income": numbers, "spend": SPEND}) == ["Income", "spend"]
+    assert measures({UNKNOWN: AMOUNTS["ages"], "spend": SPEND}) == [UNKNOWN, "spend"]
     bell = np.unique(AMOUNTS["incomes in one band"])
     assert measures({UNKNOWN: bell, "spend": SPEND[: len(bell)]}) == [UNKNOWN, "spend"]
 
@@ -71,6 +73,7 @@ def test_a_first_column_of_different_numbers_of_one_length_is_the_key():
     ("header", "values", "is_measure"),
     [
         ("Loyalty Number", whole(1000, 4000), False),
+        ("Müşteri No", RANDOM.choice(9000, N, replace=False), False),
         ("PLZ", whole(1010, 9992), False),
         ("Geburtsjahr", whole(1940, 2005), False),
         ("Enrollment Month", whole(3, 11), False),
@@ -118,9 +121,10 @@ def test_other_fine_numbers_are_no_coordinates(values):
 
 
 @pytest.mark.parametrize("header", ["Customer ID", UNKNOWN])
-def test_a_log_is_told_from_a_table_of_customers(header):
+@pytest.mark.parametrize("spell", ["C{:03}".format, int])
+def test_a_log_is_told_from_a_table_of_customers(header, spell):
     def notes(n_customers):
-        ids = [f"C{row % n_customers:03}" for row in range(N)]
+        ids = [spell(1 + row % n_customers) for row in range(N)]
         days = pd.date_range("2024-01-01", periods=N)
         return transaction_notes(open_table(pd.DataFrame({header: ids, "d": days, "x": SPEND})))
 

@@ -24,11 +24,32 @@ def test_a_later_header_is_no_record_and_its_columns_are_matched_by_name(load, l
 
 
 @pytest.mark.parametrize(
-    "later", ["Kund,Rabatt,Netto,Moms\nK99,2.5,7.5,1.25\n", "Kund,Moms\nK99,1.25\n"]
+    "later",
+    [
+        "Kund,Rabatt,Netto,Moms\nK99,2.5,7.5,1.25\n",
+        "Kund,Moms\nK99,1.25\n",
+        "Customer,Tax,Net\nK99,1.25,7.5\n",
+        "Kund;Netto;Moms\nK99;7.5;1.25\n",
+    ],
 )
 def test_a_later_header_with_other_columns_is_refused(load, later):
     with pytest.raises(ValueError, match="row 32"):
         load(FIRST + later)
+
+
+@pytest.mark.parametrize("top", ["Report for {}\n\n", "Report\nYear:,{}\n", "sep=,\n"])
+def test_the_titles_of_a_later_export_are_no_records(load, top):
+    frame = load(top.format(2024) + FIRST + top.format(2025) + FIRST).frame
+    assert frame["Kund"].tolist() == [f"K{n}" for n in range(30)] * 2
+
+
+def test_a_record_with_a_blank_above_a_repeated_header_is_no_title(load):
+    assert len(load(f"Year:,2024\n{FIRST}K77,7.5,\n{FIRST}").frame) == 61
+
+
+@pytest.mark.parametrize("record", ["Ann,unknown,unknown", "Ann,n/a,-", "K7,none yet,pending"])
+def test_a_record_without_values_is_no_header(load, record):
+    assert len(load(f"{FIRST}{record}\nK99,7.5,1.25\n").frame) == 32
 
 
 def lines(separator, products):

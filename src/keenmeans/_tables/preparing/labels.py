@@ -35,7 +35,7 @@ FEWEST_EACH = 2  # rows a value, far more than chance gives when the range has r
 ROOM = 10  # ... this many times the values that occur
 # The first and last month, hour, day of the month and week.
 CYCLES = {(1, 12), (0, 23), (1, 31), (1, 52), (1, 53)}
-NEARLY_ALL = 0.9  # of a cycle's values; a small table misses a few
+NEARLY_ALL = 0.9  # of the values in a range; a small table misses a few
 
 
 class WholeNumbers:
@@ -55,7 +55,8 @@ class WholeNumbers:
 
     def named_as_serial(self, header: str) -> bool:
         long_enough = self.digits >= SERIAL_DIGITS and self.one_length
-        return long_enough and bool(SERIAL_NUMBER.search(header))
+        unique = len(self.distinct) >= max(MANY_VALUES, NEARLY_UNIQUE * self.n_rows)
+        return (long_enough or unique) and bool(SERIAL_NUMBER.search(header))
 
     def named_as_address(self, header: str) -> str | None:
         if not self.like_lengths or self.distinct[0] < -1:
@@ -81,13 +82,16 @@ class WholeNumbers:
         in_range = SERIAL_DAYS[0] <= low and high <= SERIAL_DAYS[1]
         return bool(in_range) and len(self.distinct) >= MANY_VALUES and not self._is_round()
 
-    def is_key(self) -> bool:
-        """Whether the values, if they stand in the first column, are the rows' numbers."""
-        if not len(self.distinct) == self.n_rows >= MANY_VALUES or self.digits < SERIAL_DIGITS:
+    def is_key(self, leads: bool) -> bool:
+        """Whether the values were handed out in turn. A first column needs less proof."""
+        n_values, (low, high) = len(self.distinct), self.distinct[[0, -1]]
+        long, in_turn = self.digits >= SERIAL_DIGITS, n_values >= NEARLY_ALL * (high - low + 1)
+        if n_values < MANY_VALUES or not self._is_even() or self._is_round():
             return False
-        lower, upper = np.percentile(self.distinct, [25, 75])
-        even = bool(upper - lower >= EVEN_MIDDLE * np.ptp(self.distinct))
-        return even and self.one_length and not self._is_round()
+        if in_turn and long and high <= ONE_SERIES * low:
+            return True
+        unique = n_values == self.n_rows and long and self.one_length
+        return leads and bool(unique or (in_turn and (long or low == 1)))
 
     def is_code(self) -> bool:
         """Whether the values have one length and no sign of being amounts."""
@@ -113,6 +117,10 @@ class WholeNumbers:
         if (low, high) not in CYCLES or len(self.distinct) < NEARLY_ALL * (high - low + 1):
             return False
         return bool(self.shares[2 * self.distinct > low + high].sum() >= FEWEST_HIGH)
+
+    def _is_even(self) -> bool:
+        lower, upper = self.distinct[np.searchsorted(self.shares.cumsum(), [0.25, 0.75])]
+        return bool(upper - lower >= EVEN_MIDDLE * np.ptp(self.distinct))
 
     def _is_round(self) -> bool:
         return bool(np.isin(self.distinct % 10, (0, 5, 9)).mean() > MOST_ROUND)

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from keenmeans._tables.messages import Option
+from keenmeans._tables.preparing.roles import holds_ids
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
 from keenmeans._tables.role_words import POSTCODE
@@ -27,7 +28,7 @@ def transaction_notes(table: Table) -> list[str]:
     if len(others) == frame.shape[1]:
         return []
     # Where no header says customer, an id for each row may be the customer's: then say nothing.
-    ids = _customer_column(others) or [name for name in others if _holds_ids(name, frame[name])]
+    ids = _customer_column(others) or [name for name in others if _holds_ids(table, name)]
     sizes = {name: frame[name].nunique() for name in ids}
     if not sizes:
         return []
@@ -50,11 +51,14 @@ def _customer_column(names: list[str]) -> list[str]:
     return []
 
 
-def _holds_ids(name: str, column: pd.Series) -> bool:
+def _holds_ids(table: Table, name: str) -> bool:
+    column = table.frame[name]
     if POSTCODE.search(" ".join(words(name))):
         return False
     if names_an_id(name):
         return True
+    if column.dtype.kind in "iuf":
+        return holds_ids(table, name)
     some = column.head(CODES_SEEN).dropna()
     is_text = isinstance(column.dtype, pd.StringDtype) and not some.empty
     return is_text and bool(some.str.fullmatch(r"\S*[0-9@]\S*").all())

@@ -110,6 +110,10 @@ def measures_of(roles: list[ColumnRole]) -> list[str]:
     return [column.name for column in roles if column.role == "measure"]
 
 
+def holds_ids(table: Table, name: str) -> bool:
+    return _guess(table, name).reason is Reason.ID
+
+
 def _having(roles: dict[str, ColumnRole], reason: Reason) -> list[str]:
     return [name for name, column in roles.items() if column.reason is reason]
 
@@ -188,12 +192,12 @@ def _label_role(
             return ColumnRole(name, "ignored", "id", Reason.ID)
     if _named_as_amount(name):
         return None
-    if leads and shape.is_key():
-        return ColumnRole(name, "ignored", "looks like an id", Reason.ID)
     if shape.is_date_part(header):
         return ColumnRole(name, label, "part of a date")
     if shape.is_serial_day():
         return ColumnRole(name, label, "looks like a spreadsheet's serial days")
+    if shape.is_key(leads):
+        return ColumnRole(name, "ignored", "looks like an id", Reason.ID)
     if shape.is_code():
         return ColumnRole(name, label, "looks like an id, postcode or phone number")
     return None

@@ -8,15 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from keenmeans._tables.reading.grid import Grid
-from keenmeans._tables.reading.header import Header
-from keenmeans._tables.reading.kinds import Kind, classify, is_value
-from keenmeans._tables.reading.strings import TEXT, among, column_of, filled, take
+from keenmeans._tables.reading.header import Header, cells_at
+from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
+from keenmeans._tables.reading.strings import TEXT, among, column_of, filled, matches, take
+from keenmeans._tables.vocabulary import MISSING
 from keenmeans._tables.wording import rows_at
 
 # After a byte-order mark, a quote no longer opens a cell and so stays in it.
 AROUND_A_NAME = '\ufeff" '
 # Only these columns are searched in full. A later export may start with one new column.
 SEARCHED_COLUMNS = 2
+SEPARATORS = ",;\t|"
+# Words in more rows of a column of values than this stand for blanks, and are no headers.
+MOST_HEADERS = 50
 
 
 @dataclass
@@ -63,6 +67,44 @@ def find_later_headers(text: list[pa.ChunkedArray], header: Header) -> LaterHead
     orders = np.empty_like(found)
     orders[:, np.argsort(own, kind="stable")] = np.argsort(found, axis=1, kind="stable")
     return LaterHeaders(rows[same | moved], orders[same | moved], rows[alike & ~moved])
+
+
+def find_foreign_headers(text: list[pa.ChunkedArray], header: Header) -> np.ndarray:
+    """Later headers that cannot be matched: with another separator, or with other names."""
+    if header.position is None or len(text) == 1:
+        return np.array([], dtype=np.intp)
+    names = [column[header.position].as_py() for column in text]
+    found = among(text[0], [mark.join(filter(None, names)) for mark in SEPARATORS])
+    valued = np.flatnonzero(is_value(header.kinds))
+    if len(valued) > 1:
+        # No number or date is without a digit.
+        rows = np.flatnonzero(matches(text[valued[0]], r"^\D+$")[:-1])
+        rows = rows[(rows >= header.first_row) & ~among(take(text[valued[0]], rows), MISSING)]
+        for row in rows if len(rows) <= MOST_HEADERS else []:
+            cells, below = cells_at(text, np.array([row, row + 1]))
+            kinds, kinds_below = np.array(kinds_of([cells, below]))
+            found[row] |= (
+                (kinds[header.kinds != Kind.BLANK] == Kind.WORD).all()
+                and len({cells[j] for j in valued} - set(MISSING)) == len(valued)
+                and not any(map(str.isdigit, "".join(cells)))
+                and is_value(kinds_below).sum() >= len(valued)
+            )
+    found[: header.first_row] = False
+    return np.flatnonzero(found)
+
+
+def later_titles(
+    text: list[pa.ChunkedArray], n_filled: np.ndarray, header: Header, later: LaterHeaders
+) -> np.ndarray:
+    """The rows above each later header that hold one cell, or start as one above the first does."""
+    if not header.position or not len(later.rows):
+        return later.rows[:0]
+    labels = set(text[0].slice(0, header.position).to_pylist()) - {""}
+    is_title = ((n_filled <= 1) | among(text[0], labels)) & (n_filled < n_filled[header.position])
+    others = np.flatnonzero(~is_title)
+    before = others[np.searchsorted(others, later.rows) - 1]
+    starts = np.maximum(before + 1, later.rows - header.position)
+    return np.concatenate([np.arange(*span) for span in zip(starts, later.rows, strict=True)])
 
 
 def _bare(text: pa.ChunkedArray, loosely: bool) -> pa.ChunkedArray:

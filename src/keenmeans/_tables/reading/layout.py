@@ -7,7 +7,13 @@ import pyarrow as pa
 
 from keenmeans._tables.reading.grid import Grid, check_shape
 from keenmeans._tables.reading.header import Header, cells_at, describe, find_header
-from keenmeans._tables.reading.joins import LaterHeaders, find_later_headers, restore_order
+from keenmeans._tables.reading.joins import (
+    LaterHeaders,
+    find_foreign_headers,
+    find_later_headers,
+    later_titles,
+    restore_order,
+)
 from keenmeans._tables.reading.kinds import Kind, is_value, kinds_of
 from keenmeans._tables.reading.names import tidy_names
 from keenmeans._tables.reading.strings import TEXT, filled, matches, take, trim
@@ -118,11 +124,13 @@ def _data_rows(
     skip(np.flatnonzero(n_filled == 0), "empty row")
     skip(_comments(text, n_filled, header), "comment row")
     skip(later.rows, "repeated header row")
+    skip(later_titles(text, n_filled, header, later), "repeated title row")
     skip(_next_table(text, header, np.flatnonzero(keep)), "second-table row")
-    if len(unlike := later.unlike[keep[later.unlike]][:1]):
+    unlike = np.union1d(later.unlike, find_foreign_headers(text, header))
+    if len(unlike := unlike[keep[unlike]][:1]):
         raise ValueError(
             f"{rows_at(unlike)} ({describe(cells_at(text, unlike)[0])}) is another header, with "
-            "other columns than the first; give both parts the same columns"
+            "other names or separators than the first; give both parts the same"
         )
     skip(find_footer(text, header.kinds, np.flatnonzero(keep), grid.widths), "footer row")
     skip(find_totals(text, header.kinds, np.flatnonzero(keep)), "total row")
