@@ -34,7 +34,7 @@ def shaped_coordinates(values: dict[str, np.ndarray]) -> tuple[str, ...]:
     """Two neighbours that alone have a geocoder's decimals, and that lie within one country."""
     samples = {name: _some(column) for name, column in values.items()}
     fine = [name for name, sample in samples.items() if _shows(sample, DECIMALS[0])]
-    if tuple(fine) not in pairwise(values):
+    if fine not in map(list, pairwise(values)):
         return ()
     first, second = (samples[name] for name in fine)
     if any(
