@@ -1,5 +1,7 @@
 import json
+import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -188,3 +190,28 @@ def test_a_missing_library_is_one_line(library):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stderr.count("\n") == 1
     assert "keenmeans[app]" in done.stderr
+
+
+def test_the_printed_option_settles_a_doubt_and_the_money_reconciles(run, refusal):
+    states = ["it's sent", "it's sent", "held; $(x)"]
+    lines = [f"C{i % 31},2024-03-{i % 28 + 1:02},{10 + i},{states[i % 3]}" for i in range(90)]
+    Path("log.csv").write_text("\n".join(["customer,date,amount,Order status", *lines]))
+    option = shlex.split(re.search("as in (.*), or give", refusal("rfm", "log.csv"))[1])
+    assert option == ["--only", "Order status=it's sent"]
+    out = run("rfm", "log.csv", *option)
+    for text in (out, Path("log-segments/report.html").read_text()):
+        assert all(amount in text for amount in ("4,905.00", "-1,665.00", "3,240.00"))
+    money = run("apply", "log-segments", "log.csv", "--json")["revenue"]
+    assert (money["total"], money["left_out"][0]["amount"], money["segmented"]) == (
+        4905,
+        1665,
+        3240,
+    )
+
+
+def test_outliers_keep_their_row_numbers_under_a_filter(run):
+    rows = as_text("shop.csv")
+    rows.loc[6, "Age"] = "420"
+    rows.to_csv("shop.csv", index=False)
+    facts = run("outliers", "shop.csv", "--exclude", "Customer ID=0000001,0000002", "--json")
+    assert (facts["rows"], facts["outliers"][0]["row"]) == (298, 7)

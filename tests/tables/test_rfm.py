@@ -87,3 +87,8 @@ def test_bad_logs_are_refused(log, options, message):
 def test_a_return_with_two_minus_signs_is_still_a_return():
     log = LOG.rename(columns={"amount": "price"}).assign(quantity=np.sign(LOG["amount"]))
     assert summarise(log)[0] == summarise(LOG)[0]
+
+
+def test_segments_are_in_order_of_spend_per_customer(orders):
+    spend = rfm(orders, 7).frame.groupby("segment")["monetary"].mean()
+    assert spend.is_monotonic_decreasing

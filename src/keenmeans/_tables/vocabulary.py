@@ -116,7 +116,7 @@ NOT_AN_ORDER = r"\b(line|row|index|product|item|sku|time|session|tracking|batch|
 LINE_ID = r"^(id|uuid)$|\b(line( item)?|row|trans|transaction|txn) (id|key|ref)$"
 GUEST = (
     r"(guest|anonymous|anon|unknown|walk ?in|cash|no|none|not registered|unregistered)"
-    r"( (customer|user|checkout|sale|account))?|gast|laufkund(e|schaft)|barverkauf|anonym[eo]?"
+    r"( (customer|user|checkout|sale|account))?|gast|laufkund(e|schaft)|barverkauf|anonym[eo]?|invité"
     r"|invitado|consumidor final|гость|散客|游客|匿名|ゲスト|비회원"
 )
 DISCOUNT = (

@@ -73,3 +73,16 @@ def test_a_payment_method_is_no_order_id(orders):
 
 def test_an_order_id_under_an_unknown_header_is_told_by_its_shape(orders):
     assert find_ledger(open_table(orders.rename(columns={"InvoiceNo": "Lasku"}))).order == "Lasku"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"Tid": [f"{n % 24}:{n % 50:02}" for n in range(2000)]},
+        {"Kost": np.arange(2000) % 6 + 3},
+        {"Vara": [chr(65 + n % 26) * 4 for n in range(2000)], "Butik": "A", "Land": "SE"},
+    ],
+)
+def test_a_log_without_customers_is_not_given_some(orders, others):
+    with pytest.raises(ValueError, match="customer="):
+        find_ledger(open_table(orders.drop(columns="CustomerID").assign(**others)))

@@ -10,7 +10,7 @@ from keenmeans._tables.preparing.filters import Filter, Levels
 from keenmeans._tables.preparing.lines import Lines, first_rows
 from keenmeans._tables.reading import Table
 from keenmeans._tables.vocabulary import GUEST
-from keenmeans._tables.wording import pattern, phrase, quote
+from keenmeans._tables.wording import quote
 
 SCIENTIFIC = r"\d(?:[.,]\d+)?[eE]\+\d\d?"
 SHEET_DIGITS = 15  # a spreadsheet turns later digits into zeros
@@ -105,9 +105,12 @@ def leave_out_guests(lines: Lines) -> None:
     has_digits = labels.str.contains(r"[\d@]").to_numpy()
     is_coded = (orders > 0).sum() >= FEWEST_IDS and has_digits[orders > 0].mean() >= MOSTLY
     is_nobody = labels.str.fullmatch(NOBODY).to_numpy()
+    is_called_guest = (
+        labels.str.lower().str.replace(r"[-_ ]+", " ", regex=True).str.fullmatch(GUEST)
+    )
     ranked = np.argsort(-orders, kind="stable")[:BUSIEST]
 
-    for at in dict.fromkeys([*np.flatnonzero(is_nobody)[:BUSIEST], *ranked]):
+    for at in dict.fromkeys([*np.flatnonzero(is_nobody | is_called_guest)[:BUSIEST], *ranked]):
         if vouched[at] or not orders[at]:
             continue
         label = labels[at]
@@ -118,7 +121,7 @@ def leave_out_guests(lines: Lines) -> None:
             is_guest = is_guest or _has_many_addresses(lines, codes == at)
             in_doubt = label == "0" and lead >= SUSPECT_ZERO
         else:
-            is_guest = not has_digits[at] and bool(pattern(GUEST).fullmatch(phrase(label)))
+            is_guest = is_called_guest[at]
             is_large = orders[at] >= LARGE_SHARE * orders.sum() and len(labels) > FEWEST_IDS
             in_doubt = (is_coded and not has_digits[at] and lead > 0) or (
                 is_large and lead >= SUSPECT_ANY

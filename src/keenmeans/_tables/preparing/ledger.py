@@ -15,6 +15,7 @@ from keenmeans._tables.wording import listed, pattern, phrase, without_unit, wor
 
 SAMPLE_ROWS = 2000  # shows a column's shape
 FEW_VALUES = 12  # payment methods, channels or statuses; customers and orders are more
+MOST_UNNAMED = 4  # among more unknown columns, one that looks like ids proves little
 MOSTLY = 0.9  # leaves room for a few odd rows
 DENSE = 0.5  # running ids fill at least this much of their range
 
@@ -53,10 +54,10 @@ def find_ledger(table: Table, ignore: Sequence[str] = (), **asked: str | None) -
     if parts.keys() >= {"amount", "price"}:
         raise Refusal(t"give either {Option.AMOUNT}, or {Option.QUANTITY} and {Option.PRICE}")
     given, frame = set(parts), table.frame
+    filled = [name for name in frame if name not in ignore and frame[name].notna().any()]
 
     def free() -> list[str]:
-        taken = {*parts.values(), *ignore}
-        return [name for name in frame if name not in taken and frame[name].notna().any()]
+        return [name for name in filled if name not in parts.values()]
 
     def find(part: str, fits: Callable[[str], bool] = lambda name: True) -> str | None:
         if part not in parts and (name := _best(part, named_as(part, free()), fits, table)):
@@ -179,10 +180,12 @@ def _by_shape(table: Table, names: list[str], customer: bool, amount: bool) -> d
     numeric = [n for n in names if frame[n].dtype.kind in "iuf" or n in table.doubts]
     sums = [n for n in numeric if amount and not says(known.NOT_MONEY, n) and not names_an_id(n)]
     sums = [n for n in sums if n in table.doubts or not _is_flag(frame[n])]
-    ids = [n for n in names if n not in numeric or is_whole(frame[n])] if customer else []
+    ids = [n for n in names if n not in numeric or is_whole(frame[n])]
     ids = [n for n in ids if not says(f"{known.NOT_A_CUSTOMER}|{known.NOT_MONEY}", n)]
-    if len(ids) > 1:
-        ids = [n for n in ids if frame[n].nunique() > FEW_VALUES]
+    if not customer or len(names) > MOST_UNNAMED:
+        ids = []
+    fewest = FEW_VALUES if len(ids) > 1 else min(FEW_VALUES, len(frame) / FEW_VALUES)
+    ids = [n for n in ids if frame[n].nunique() > fewest and _may_be_ids(frame[n], len(names))]
     if len(ids) > 1 and len(sums) == 1:
         ids = [n for n in ids if n not in sums]
     if len(ids) == 2 and ids == sums:
@@ -192,6 +195,14 @@ def _by_shape(table: Table, names: list[str], customer: bool, amount: bool) -> d
     found = {"customer": ids[0]} if len(ids) == 1 else {}
     sums = [n for n in sums if n not in found.values()]
     return found | ({"amount": sums[0]} if len(sums) == 1 else {})
+
+
+def _may_be_ids(column: pd.Series, n_unnamed: int) -> bool:
+    """No times of day; and beside other columns no plain words, which may be goods or towns."""
+    text = sample_of_rows(column).astype("str")
+    if text.str.match(r"\d\d?:\d\d").any():
+        return False
+    return n_unnamed <= 2 or bool(text.str.contains(r"[\d@]").mean() >= MOSTLY)
 
 
 def _looks_like_ids(column: pd.Series) -> bool:

@@ -8,6 +8,7 @@ from keenmeans._tables.segments.naming import EXTREME, NOTABLE, distinct_names
 
 NEARLY_ALL, MOST = 0.9, 0.6  # of the members: for a plain word, and for one with "mostly"
 ABSENT_DAYS = 30  # nobody has lapsed sooner, however often the others buy
+YEAR = 365  # and nobody is recent later, however seldom the others buy
 FREQUENT_ORDERS = 3  # two orders are a repeat, not a habit
 RARE_ORDERS = 3  # more are not rare, however often the others buy
 
@@ -45,6 +46,8 @@ def name_by_rfm(centers: np.ndarray, values: list[np.ndarray], segments: np.ndar
             continue
         own = [column[members] for column in values]
         recency, frequency, spend = map(_Trait, center, own, medians, strict=True)
+        if recency.level is Level.LOW:
+            recency = _Trait(center[0], own[0], min(medians[0], YEAR))
         traits = _recency(recency), _frequency(frequency), _spend(spend)
         names.append(f"{_title(recency, frequency, spend, i == 0)} ({', '.join(traits)})")
     return distinct_names(names)
@@ -59,6 +62,8 @@ def _title(recency: _Trait, frequency: _Trait, spend: _Trait, is_first: bool) ->
     worth, come_back = frequency.level + spend.level, frequency.holds(frequency.members > 1)
     if _is_absent(recency):
         return "Valuable at risk" if worth > 0 else "At risk" if worth == 0 else "Lapsed"
+    if recency.holds(recency.members > YEAR):
+        return "Inactive"
     is_recent = recency.level is Level.LOW
     if worth < 0:
         return "New or light" if is_recent else "Drifting" if recency.level else "Light buyers"
@@ -74,6 +79,8 @@ def _title(recency: _Trait, frequency: _Trait, spend: _Trait, is_first: bool) ->
 def _recency(trait: _Trait) -> str:
     if _is_absent(trait):
         return trait.graded("long absent")
+    if trait.holds(trait.members > YEAR):
+        return "over a year ago"
     if trait.level is Level.LOW:
         return trait.graded("recent")
     if trait.level is Level.HIGH:
