@@ -108,15 +108,16 @@ NOT_A_CUSTOMER = (
     r"|employee|cashier|retailer|row|line|index|column|unnamed|produ[ck]t[oa]?|produit|artikel)\b"
 )
 NOT_MONEY = (
-    r"\b(weight|age|rating|score|stars|points|count|number|visits|clicks|views|duration|minutes"
-    r"|seconds|hours?|days?|week|month|quarter|year|tax|vat|shipping|freight|fee|profit|margin"
+    r"\b(weight|age|rating|score|stars|points|count|visits|clicks|views|duration|minutes"
+    r"|seconds|hours?|days?|week|month|quarter|year|tax|vat|shipping|freight|profit|margin"
     r"|balance|stock|size|rate|row|line|index|column|unnamed)\b"
 )
 NOT_AN_ORDER = r"\b(line|row|index|product|item|sku|time|session|tracking|batch|coupon)\b"
 LINE_ID = r"^(id|uuid)$|\b(line( item)?|row|trans|transaction|txn) (id|key|ref)$"
 GUEST = (
     r"(guest|anonymous|anon|unknown|walk ?in|cash|no|none|not registered|unregistered)"
-    r"( (customer|user|checkout|sale|account))?|gast|laufkund(e|schaft)|barverkauf|anonym[eo]?|invité"
+    r"( (customer|user|checkout|sale|account))?|gast|laufkund(e|schaft)|barverkauf"
+    r"|anonym[eo]?|invité"
     r"|invitado|consumidor final|гость|散客|游客|匿名|ゲスト|비회원"
 )
 DISCOUNT = (
@@ -138,7 +139,8 @@ GROSS_AMOUNT = r"\b(gross|sub ?total|list|before)\b"
 
 # Headers of a column that says what became of an order.
 STATUS = (
-    r"stat(us|ut)|\b(situacao|durumu?|tila|stav|allapot|trang thai)\b|статус|состояние|状态|狀態"
+    r"stat(us|ut)|\b(zustand|situacao|durumu?|tila|stav|allapot|trang thai)\b|статус"
+    r"|состояние|状态|狀態"
     r"|状態|状況|ステータス|상태|κατασταση|حالة|סטטוס|\b(order|payment|transaction) (state|result)"
     r"|\b(estado|etat|stato) (\w+ ){0,2}(pedido|pago|commande|paiement|ordine|pagamento)"
 )
@@ -149,8 +151,9 @@ STATUS_OF_A_PERSON = (
 STATUS_OF_A_THING = r"stock|product|promo|tax"
 STATUS_OF_A_PARCEL = r"ship|deliver|fulfil|courier|liefer|versand|livraison|物流|发货|配送|배송"
 PAID_FLAG = (
-    r"paid|captured|settled|success(ful)?|completed?|bezahlt|payee?|pagad[oa]|pago|pagato|betaald"
-    r"|betald|odendi|oplacone|оплачен[оа]?|(是否|已)(支付|付款)|支払済み?|결제(여부|완료)"
+    r"paid|payment (received|made|confirmed)|captured|settled|success(ful)?"
+    r"|completed?|bezahlt|payee?|pagad[oa]|pago|pagato|betaald"
+    r"|betal[dt]|maksettu|odendi|oplacone|оплачен[оа]?|(是否|已)(支付|付款)|支払済み?|결제(여부|완료)"
 )
 TEST_FLAG = "test"
 # Words that add nothing to a label or to a flag's header.
@@ -161,7 +164,7 @@ FILLER = (
 
 # Labels in such a column. Each pattern is for a whole word.
 CANCELLED = (
-    r"cancell?(ed|ation)?|void(ed)?|storn\w+|abgebrochen|annul\w+|anulad[oa]|cancel+a[dt][oa]"
+    r"cancell?(ed|ation)?|void(ed)?|deleted|storn\w+|abgebrochen|annul\w+|anulad[oa]|cancel+a[dt][oa]"
     r"|geannuleerd|anulowan\w+|iptal|peruttu|peruutettu|avbruten|makulerad|zrusen\w*|dibatalkan"
     r"|batal|отмен\w+|скасован\w*|\w*(取消|关闭|關閉|作废|キャンセル|취소)\w*"
 )
@@ -183,7 +186,7 @@ RETURN = (
 SOLD = (
     r"paid|completed?|succe(ss|ssful|eded)|delivered|shipped|dispatched|fulfilled|settled|captured"
     r"|approved|confirmed|invoiced?|processing|processed|finished|done|ok|sales?|sold|purchased?"
-    r"|charge|received|transit|abgeschlossen|bezahlt|versendet|versandt|geliefert|zugestellt|verkauf"
+    r"|erledigt|charge|received|transit|abgeschlossen|bezahlt|versendet|versandt|geliefert|zugestellt|verkauf"
     r"|payee?|livree?|expediee?|terminee?|vente|pagad[oa]|completad[oa]|entregad[oa]|enviad[oa]"
     r"|venta|pago|entregue|concluid[oa]|aprovad[oa]|venda|pagat[oa]|completat[oa]|consegnat[oa]"
     r"|spedit[oa]|betaald|voltooid|verzonden|zrealizowan\w|oplacon\w|tamamland[ıi]|odendi|teslim"
@@ -196,8 +199,12 @@ UNDECIDED = (
     r"|ausstehend|angefragt|beantragt|solicit|demand|talebi|запрос|ожида)|待|申请|申請|中$|요청|대기"
 )
 NEGATION = r"\b(not|no|non|never|nicht|kein\w*|nao|niet|nie|не|без|edilmedi)\b|未|无|無|なし|없"
-YES = r"true|t|yes|y|1|x|ja|j|wahr|oui|vrai|si|sim|tak|evet|да|是|はい|예"
-NO = r"false|f|no|n|0|none|-|nein|falsch|non|faux|nao|nee|nej|nie|hay[ıi]r|нет|否|いいえ|아니[오요]"
+YES = r"true|t|yes|y|1|x|ja|j|wahr|oui|vrai|si|sim|tak|ano|igen|kylla|evet|да|是|はい|예"
+NO = (
+    r"false|f|no|n|0|none|-|nein|falsch|non|faux|nao|nee|ne[ijm]?|ei|nie|hay[ıi]r"
+    r"|нет|否|いいえ|아니[오요]"
+)
+PLAIN_TRUTH = r"true|false|yes|no|[tfynx01-]|none"
 CURRENCY_HEADER = (
     r"currenc|\b(ccy|curr|devise|moneda|moeda|divisa|valuta|waluta|para birimi)\b|wahrung|валюта"
     r"|币种|货币|通貨|통화"

@@ -52,11 +52,16 @@ def test_rows_marked_as_no_sale_are_left_out(log, counts, header, good, bad):
         ("Paid", "Y", "later"),
         ("Refund status", None, "Completed"),
         ("Kind", "Sale", "Return"),
+        ("Result", "OK", "E51"),
+        ("Zaplaceno", "ano", "ne"),
+        ("Cancelled by buyer", 0, 1),
     ],
 )
 def test_an_unclear_value_is_shown_with_its_money(log, read, counts, header, good, bad):
     log[header] = [bad if odd else good for odd in ODD]
-    with pytest.raises(ValueError, match=f"29 rows, {log['amount'][ODD].sum():,.2f}.*only="):
+    with pytest.raises(
+        ValueError, match=f"29 rows, {log['amount'][ODD].sum():,.2f}.*(only|exclude)="
+    ):
         read(log)
     assert counts(log, log["amount"][~ODD], only={header: good})
     assert counts(log, log["amount"][~ODD], exclude={header: [bad]})
@@ -82,6 +87,18 @@ def test_a_refund_row_comes_off_once(log, counts, sale):
     log["Status"] = np.where(ODD, sale, "Paid")
     back = log[ODD].assign(Status="Refunded", amount=-log["amount"], order_id="R" + log["order_id"])
     assert counts(pd.concat([log, back]), log["amount"][~ODD])
+
+
+def test_an_order_that_a_later_export_shows_refunded_is_no_sale(log, counts):
+    both = pd.concat([log.assign(Status="paid"), log[ODD].assign(Status="refunded")])
+    assert counts(both, log["amount"][~ODD])
+
+
+def test_a_missing_day_of_payment_is_asked_about(log, read, counts):
+    log["Paid at"] = log["date"].mask(ODD)
+    with pytest.raises(ValueError, match="exclude='Paid at='"):
+        read(log)
+    assert counts(log, log["amount"][~ODD], exclude="Paid at=")
 
 
 def test_returns_with_a_plus_sign_can_be_netted(log, counts):

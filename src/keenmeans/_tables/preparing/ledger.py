@@ -17,7 +17,10 @@ SAMPLE_ROWS = 2000  # shows a column's shape
 FEW_VALUES = 12  # payment methods, channels or statuses; customers and orders are more
 MOST_UNNAMED = 4  # among more unknown columns, one that looks like ids proves little
 MOSTLY = 0.9  # leaves room for a few odd rows
-DENSE = 0.5  # running ids fill at least this much of their range
+DENSE = 0.8  # running ids fill at least this much of their range...
+FIRST_IDS = (3, 100)  # ...and start at or below the first of these, or from the second
+SMALL_SUM = 1000  # ids below this would run on
+SKEW = 1.5  # amounts reach this much further above their median than below it
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,10 @@ def is_whole(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" and bool((column.dropna() % 1 == 0).all())
 
 
+def _has_cents(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and not is_whole(sample_of_rows(column))
+
+
 def _best(
     part: str, groups: list[list[str]], fits: Callable[[str], bool], table: Table
 ) -> str | None:
@@ -168,7 +175,8 @@ def _check_is_whole_price(frame: pd.DataFrame, price: str, others: list[str]) ->
 
 
 def _has_another_part(table: Table, name: str) -> bool:
-    is_named = any(named_as(part, [name]) for part in ("order", "quantity", "price"))
+    is_named = any(named_as(part, [name]) for part in ("quantity", "price"))
+    is_named |= bool(named_as("order", [name])) and not _has_cents(table.frame[name])
     return is_named or _holds_dates(table, name) or says(f"{known.DISCOUNT}|{known.REFUND}", name)
 
 
@@ -189,7 +197,8 @@ def _by_shape(table: Table, names: list[str], customer: bool, amount: bool) -> d
     if len(ids) > 1 and len(sums) == 1:
         ids = [n for n in ids if n not in sums]
     if len(ids) == 2 and ids == sums:
-        ids = [n for n in ids if _looks_like_ids(frame[n])]
+        pairs = (ids, ids[::-1])
+        ids = [a for a, b in pairs if _looks_like_ids(frame[a]) and _looks_like_money(frame[b])]
     if len(ids) > 1:  # an id that never comes back is the order's or the line's
         ids = [n for n in ids if frame[n].nunique() < frame[n].count()]
     found = {"customer": ids[0]} if len(ids) == 1 else {}
@@ -206,16 +215,28 @@ def _may_be_ids(column: pd.Series, n_unnamed: int) -> bool:
 
 
 def _looks_like_ids(column: pd.Series) -> bool:
-    """Whole numbers that run on, or have one length, and are not round as prices are."""
+    """Whole numbers that have one length or run on from a usual start, and are not round."""
     values = np.unique(column.dropna().to_numpy(dtype=np.float64))
     if values[0] < 0 or np.mean(values % 5 == 0) > MOSTLY:
         return False
     one_length = len(f"{values[0]:.0f}") == len(f"{values[-1]:.0f}") > 3
-    return one_length or len(values) >= DENSE * (np.ptp(values) + 1)
+    runs_on = len(values) >= DENSE * (np.ptp(values) + 1)
+    return one_length or (runs_on and not FIRST_IDS[0] < values[0] < FIRST_IDS[1])
+
+
+def _looks_like_money(column: pd.Series) -> bool:
+    """Whole numbers that are small, round or crowded at the low end, as scattered ids are not."""
+    low, median, high = column.quantile([1 - MOSTLY, 0.5, MOSTLY])
+    is_plausible = high < SMALL_SUM or (column % 5 == 0).mean() > MOSTLY
+    return bool(is_plausible or high - median > SKEW * (median - low)) and not _looks_like_ids(
+        column
+    )
 
 
 def _numbers_orders(frame: pd.DataFrame, name: str, parts: dict[str, str]) -> bool:
     """False for a payment method or a kind of order, which many customers have at once."""
+    if _has_cents(frame[name]):
+        return False
     some = sample_of_rows(frame[name]).astype("str")
     has_digits = some.str.contains(r"\d").mean() > 1 - MOSTLY
     if has_digits and some.nunique() > FEW_VALUES:

@@ -92,6 +92,7 @@ def leave_out_unsold(lines: Lines, refunds_known: bool) -> None:
     """With `refunds_known`, a column gives the amount of each partial refund."""
     unclear = []
     statuses = {name: found for name in lines.spare if (found := _read_column(lines, name))}
+    shown = {name: lines.shown(levels) for name, (levels, _) in statuses.items()}
     for name, (levels, fates) in statuses.items():
         rules = lines.rules
         named = [
@@ -114,19 +115,21 @@ def leave_out_unsold(lines: Lines, refunds_known: bool) -> None:
             rest = levels.labels[(sizes > 0) & ~np.isin(fates, np.array(UNSOLD))].tolist()
             lines.rules = replace(rules, keep=[*rules.keep, Filter(name, rest)]) if rest else rules
         elif (is_open := is_open & (sizes > 0)).any():
-            raise _ask(lines, name, levels, is_open, fates)
+            raise _ask(lines, name, levels, is_open, fates, shown[name])
 
 
 def _ask(
-    lines: Lines, name: str, levels: Levels, is_open: np.ndarray, fates: np.ndarray
+    lines: Lines, name: str, levels: Levels, is_open: np.ndarray, fates: np.ndarray, shown: str
 ) -> Refusal:
     doubtful = Filter(name, levels.labels[is_open].tolist())
     tally = lines.tally(levels)
     sold = [label for at, label in tally["label"].items() if fates[at] is Fate.SOLD]
     only = Filter(name, sold or tally["label"].tolist()[:1]).setting(Option.ONLY)
+    if doubtful.values == [""]:
+        only = doubtful.setting(Option.EXCLUDE)
     message = (
         t"cannot tell whether rows are sales where {quote(name)} is {doubtful}. It has "
-        t"{lines.shown(levels)}. Name the values that are sales, as in {only}, or give "
+        t"{shown}. Say which are sales, as in {only}, or give "
         t"{Setting(Option.IGNORE, name)} to count every row"
     )
     if (returns := is_open & (fates == Fate.RETURN)).any():
@@ -137,6 +140,8 @@ def _ask(
 
 def _undone(lines: Lines, rows: np.ndarray, fate: Fate) -> np.ndarray:
     """The rows to leave out for a label. A negative row nets its sale, unless that goes too."""
+    if fate is Fate.REFUNDED and lines.ledger.order:
+        rows = rows | _same_sale(lines, rows)
     negative = lines.kept & (lines.value < 0) & (rows | (fate is Fate.REFUNDED))
     if fate is Fate.FAILED or not negative.any():
         return rows
@@ -152,17 +157,27 @@ def _undone(lines: Lines, rows: np.ndarray, fate: Fate) -> np.ndarray:
     return gone
 
 
+def _same_sale(lines: Lines, refunded: np.ndarray) -> np.ndarray:
+    """Where an order is one row, its earlier row from before it was refunded."""
+    sales = lines.kept & (lines.value > 0) & (lines.order >= 0)
+    if np.bincount(lines.purchase, sales & ~refunded).max() > 1:
+        return refunded
+    returned = np.bincount(lines.purchase, lines.value * (sales & refunded))
+    return np.asarray(sales & (returned[lines.purchase] == lines.value))
+
+
 def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
     """A column's values and the fate of each, if it bears on whether rows are sales."""
     if says(known.STATUS_OF_A_PERSON, name) and not says("order|pay", name):
         return None
     kind, gist = lines.log.frame[name].dtype.kind, _gist(name)
     undoes = bool(_plainly(name) & {*UNSOLD, Fate.RETURN}) or _is(known.TEST_FLAG, gist)
-    confirms = _is(known.PAID_FLAG, gist)
+    confirms = _is(known.PAID_FLAG, gist) or _is(known.PAID_FLAG, phrase(name))
     is_status = says(known.STATUS, name) and not says(known.STATUS_OF_A_THING, name)
     if kind == "M" or name in lines.log.doubts:
-        return _read_dates(lines, name) if undoes and kind == "M" else None
-    if not (undoes or confirms or is_status or name in lines.labelled):
+        return _read_dates(lines, name, undoes) if (undoes or confirms) and kind == "M" else None
+    hints = bool(_fates(name) & {*UNSOLD})  # as in "Cancelled by buyer"
+    if not (undoes or confirms or is_status or hints or name in lines.labelled):
         return None
     levels = lines.labelled.get(name) or lines.levels(name)
     labels = levels.labels.tolist()[:-1]
@@ -174,6 +189,9 @@ def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
         fates = [_read_flag(label, name, confirms) for label in labels]
         return levels, np.array([*fates, Fate.UNCLEAR if confirms else Fate.SOLD])
 
+    is_flag = all(_truth(label) is not None for label in labels)
+    if not (is_status or name in lines.labelled or is_flag):
+        return None
     fates = [read_label(label) for label in labels]
     if says(known.STATUS_OF_A_PARCEL, name):  # a late parcel is still a sale
         fates = [Fate.SOLD if fate is Fate.UNCLEAR else fate for fate in [*fates, Fate.SOLD]]
@@ -181,9 +199,14 @@ def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
     if lines.rules.values(Option.KEEP, name) or _tells_of_orders(labels, fates):
         matters = True
     elif {*fates} == {Fate.UNCLEAR} and not any(says(known.UNDECIDED, text) for text in labels):
-        matters = (is_status or _may_be_status(lines, levels)) and _is_of_orders(lines, levels)
+        # A yes or no in another language may answer "paid?" in words that are not known here.
+        is_foreign = not all(_is(known.PLAIN_TRUTH, label.lower()) for label in labels)
+        suspect = (is_flag and (hints or is_foreign)) or _may_be_status(lines, levels)
+        matters = (is_status or suspect) and _is_of_orders(lines, levels)
     else:
-        matters = is_status
+        sold = np.array([*fates, Fate.UNCLEAR]) == Fate.SOLD
+        is_usual = len(labels) <= MOST_OUTCOMES and sold[levels.codes].mean() >= USUAL_SHARE
+        matters = is_status or (is_usual and _is_of_orders(lines, levels))
     blank = Fate.UNCLEAR if {Fate.SOLD, Fate.UNCLEAR} & {*fates} else Fate.SOLD
     return (levels, np.array([*fates, blank])) if matters else None
 
@@ -207,14 +230,18 @@ def _read_flag(label: str, header: str, confirms: bool) -> Fate:
     return next(iter(_plainly(header) - {Fate.UNCLEAR}), Fate.FAILED) if truth else Fate.SOLD
 
 
-def _read_dates(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
-    """Read a column such as "Cancelled at", in which any date marks its row."""
+def _read_dates(lines: Lines, name: str, undoes: bool) -> tuple[Levels, np.ndarray] | None:
+    """Read a column such as "Cancelled at" or "Paid at", in which any date marks its row."""
     levels = lines.levels(name)
     if not levels.blank.any():
         return None
-    # A date that never varies within a customer may be the end of a membership.
-    fate = _plainly(name).pop() if _is_of_orders(lines, levels) else Fate.UNCLEAR
     marked = Levels(pd.Series(["a date", ""]), levels.blank.astype(np.intp))
+    if not undoes:
+        has_status = any(says(known.STATUS, other) for other in lines.spare)
+        return None if has_status else (marked, np.array([Fate.SOLD, Fate.UNCLEAR]))
+    # A date that never varies within a customer may be the end of a membership.
+    said = _plainly(name) if _is_of_orders(lines, levels) else set()
+    fate = next(iter(said), Fate.UNCLEAR)
     return marked, np.array([fate if fate in UNSOLD else Fate.UNCLEAR, Fate.SOLD])
 
 
