@@ -6,6 +6,7 @@ lazy from . import image as image
 lazy from . import plot as plot
 lazy from ._algorithms.functions import k_means, kmeans_plusplus
 lazy from ._choice import choose_k
+lazy from ._estimators.bisecting import BisectingKMeans
 lazy from ._estimators.kmeans import KMeans
 lazy from ._estimators.minibatch import MiniBatchKMeans
 lazy from ._estimators.outliers import KMeansOutlierDetector
@@ -21,6 +22,7 @@ lazy from .image import quantize
 __version__ = "0.1.0"
 
 __all__ = [
+    "BisectingKMeans",
     "KMeans",
     "KMeansOutlierDetector",
     "MiniBatchKMeans",
