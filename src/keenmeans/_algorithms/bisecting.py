@@ -8,6 +8,7 @@ far, and a split that later nodes push out of the top is dropped.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import NDArray
 
 from .._rows.assignment import Marks, MemoryAssignment
@@ -20,6 +21,8 @@ from .lloyd import StopRule, lloyd
 from .seeding import starting_centers
 from .tree import Tree, nearer_of_pair
 
+# A guess at the scores of a node's halves and quarters. It only puts off work, and is not tuned.
+_OFFSPRING = 0.3 ** np.array([1, 1, 2, 2, 2, 2])
 _WHOLE = -1.0  # the score of a node that cannot be split
 
 
@@ -30,7 +33,7 @@ class Bisection(NamedTuple):
 
 
 def bisect(
-    rows: MemoryRows, k: int, by_size: bool, options: Halving, random: np.random.RandomState
+    rows: MemoryRows, k: int, by_size: bool, options: Halving, random: RandomState
 ) -> Bisection:
     """Split the cluster with the most rows if `by_size`, else the one with the largest SSE."""
     growth = _Growth(rows, k, by_size, options, random)
@@ -55,7 +58,7 @@ class _Growth:
         k: int,
         by_size: bool,
         options: Halving,
-        random: np.random.RandomState,
+        random: RandomState,
     ) -> None:
         self.rows, self.options, self.by_size, self.random = rows, options, by_size, random
         self.k = k
@@ -64,6 +67,7 @@ class _Growth:
         self.nodes = np.zeros(rows.shape[0], np.int32)
         self.distances = rows.distances_to(rows.mean())
         # By node:
+        self.sizes = np.array([float(rows.shape[0])])
         self.weights = np.array([rows.total_weight()])
         self.errors = np.array([rows.total(self.distances)])
         self.scores = np.where(self.errors > 0, np.inf, _WHOLE)
@@ -77,7 +81,13 @@ class _Growth:
     def due(self) -> Indices:
         top = self.top()
         leaves = top[self.halves[top] == 0]
-        return leaves[:1] if self.is_textbook else leaves
+        if self.is_textbook or len(leaves) < 2:
+            return leaves[:1]
+        # A leaf waits if the likely halves and quarters of the others would push it out of the top.
+        scores = self.scores[leaves]
+        likely = np.concatenate((self.scores[top], np.outer(scores, _OFFSPRING).ravel()))
+        likely.sort()
+        return leaves[scores >= likely[-min(self.k - 1, len(likely))]]
 
     def split(self, leaves: Indices) -> None:
         clusters = self.clusters(leaves)
@@ -107,6 +117,7 @@ class _Growth:
         self.halves[leaves] = np.arange(n_nodes, n_nodes + len(centers), 2)
         self.pairs.update(zip(leaves.tolist(), centers.reshape(len(leaves), 2, -1), strict=True))
         self.halves = np.concatenate((self.halves, np.zeros(len(centers), np.int32)))
+        self.sizes = np.concatenate((self.sizes, sizes))
         self.weights = np.concatenate((self.weights, weights))
         self.errors = np.concatenate((self.errors, errors))
         self.scores = np.concatenate((self.scores, scores))
@@ -118,7 +129,14 @@ class _Growth:
         members = np.flatnonzero(groups >= 0)
         if len(members) < len(groups):
             groups, distances = groups[members], distances[members]
-        return Clusters(members, groups, distances, self.weights[leaves], self.errors[leaves])
+        return Clusters(
+            members,
+            groups,
+            distances,
+            self.sizes[leaves],
+            self.weights[leaves],
+            self.errors[leaves],
+        )
 
     def textbook_pair(self, cluster: Clusters) -> Floats:
         """The best of `n_init` descents on all rows of one cluster."""

@@ -4,26 +4,32 @@ A row may only take one of its own cluster's two centres, so one Lloyd iteration
 cluster, and the Python around it is paid once for all of them.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._rows.assignment import MemoryAssignment
-from .._rows.base import Indices, Labels, Outliers
+from .._rows.base import Indices, Labels, Outliers, Totals
 from .._rows.checks import Floats, Matrix
 from .._rows.in_memory import rows_of
 from .._rows.memory import MemoryRows
+from .._rows.sparse import SparseRows
 from .budgets import COPIED_SHARE
 from .lloyd import StopRule, lloyd
 from .pool import run_each
 from .tree import nearer_of_pair
 
-_SAMPLE_ROWS = 1024
-_HEAT_ROWS = 128
-_HEAT_STARTS = 4
-_HEAT_ITERATIONS = 4
-_FINAL_ITERATIONS = 12
+# The next figures gave scikit-learn's SSE in the fewest passes, among a dozen settings tried on
+# real data of 2 to 784 columns at K = 2, 10 and 200.
+_SAMPLE_ROWS, _SAMPLE_SHARE = 1024, 1 / 16  # a cluster's sample: these rows and this share more
+_HEAT_ROWS, _HEAT_SHARE, _MOST_HEAT_ROWS = 16, 1 / 8, 256  # the part on which starts compete
+_HEAT_STARTS, _HEAT_ITERATIONS = 4, 3
+_FINAL_PASSES, _MOST_ITERATIONS = 6, 24  # the winner's descent costs so many passes over all rows
+_NOISE = 0.005  # of the variance of a sample's mean; a smaller shift is not worth an iteration
+_MOMENTUM = 0.8  # in a round cluster the boundary turns slowly, and always the same way
+# Not tuned. A batch's copy should stay in the cache through its iterations.
 _BATCH_CELLS = 1 << 19
 _ROW_CELLS = 16  # what a sampled row's labels, weights and distances add to its values
 
@@ -43,7 +49,8 @@ class Clusters(NamedTuple):
     members: Indices  # ascending
     groups: Labels  # which of the clusters each member is in
     distances: Floats  # squared, from each member to its cluster's centre
-    weights: Floats  # by cluster, as are the errors
+    sizes: Floats  # by cluster, as are the rest
+    weights: Floats
     errors: Floats
 
 
@@ -56,20 +63,23 @@ class _Sample(NamedTuple):
     luck: Floats
 
     def pick(self, which: Indices | slice) -> _Sample:
-        return _Sample._make(field[which] for field in self)
+        return _Sample._make([field[which] for field in self])
+
+    def chances(self, sizes: Floats) -> Floats:
+        return np.minimum(sizes.take(self.groups) * self.shares, 1)
 
 
-class PairAssignment(MemoryAssignment):
+class _PairAssignment(MemoryAssignment):
     """Rows of group g choose between centres 2g and 2g + 1."""
 
     def __init__(self, rows: MemoryRows, groups: Labels) -> None:
         super().__init__(rows)
-        self.firsts = 2 * groups
+        self._firsts = 2 * groups
 
     def label(self, centers: Floats, measured: bool = False, descending: bool = False) -> Labels:
         if centers is not self._centers:
-            sides, self._distances = nearer_of_pair(self.rows, centers, self.firsts)
-            self._centers, self.labels = centers, self.firsts + sides
+            sides, self._distances = nearer_of_pair(self.rows, centers, self._firsts)
+            self._centers, self.labels = centers, self._firsts + sides
         return self.labels
 
     def farthest(self, count: int) -> Outliers:
@@ -78,92 +88,149 @@ class PairAssignment(MemoryAssignment):
         return Outliers(np.empty((0, self.rows.shape[1])), none, self.labels[:0], none)
 
 
+class _Hastened(_PairAssignment):
+    """Labels by where the centres are heading. That only proposes centres, so it may be inexact."""
+
+    _before: Floats | None = None
+
+    def update(self, centers: Floats) -> Totals:
+        before, self._before = self._before, centers
+        if before is not None:
+            centers = centers + _MOMENTUM * (centers - before)
+        return super().update(centers)
+
+
 def halve(
     rows: MemoryRows, clusters: Clusters, options: Halving, random: np.random.RandomState
 ) -> Floats:
-    """Two centres for each cluster. `init` must be a name."""
+    """Two centres for each cluster. `init` must be a name. All draws are made before the clusters
+    are dealt into batches, and batches follow from shapes alone, so threads change no bit.
+    """
     n, d = rows.shape
-    count = len(clusters.weights)
-    sample = _draw(rows, clusters, random)
-    n_starts = _HEAT_STARTS * options.n_init
-    uniforms = random.random_sample((count, 2, n_starts))
-    tolerances = options.tol * clusters.errors / clusters.weights / d
-    edges = np.searchsorted(sample.groups, np.arange(count + 1, dtype=np.int32))
-    width = _ROW_CELLS + rows.source.size / n
-    cuts = [0, count]
+    count, n_starts = len(clusters.sizes), _HEAT_STARTS * options.n_init
+    sizes = _SAMPLE_ROWS + _SAMPLE_SHARE * clusters.sizes
+    heat_sizes = np.minimum(_HEAT_ROWS + _HEAT_SHARE * clusters.sizes, _MOST_HEAT_ROWS)
+    sample = _draw(rows, clusters, sizes, random)
+    uniforms = random.random_sample((2, n_starts, count))
+    edges = sample.groups.searchsorted(np.arange(count + 1, dtype=np.int32))
+    drawn = edges[1:] - edges[:-1]
+    tolerances = (options.tol / d + _NOISE / drawn) * clusters.errors / clusters.weights
+    cuts, n_workers = [0, count], 1
     if count > 1:
-        sizes = np.diff(edges)
-        copied = np.maximum(sizes, n_starts * np.minimum(sizes, _HEAT_ROWS))
-        batches = np.cumsum(copied * width + 8 * n_starts * d) // _BATCH_CELLS
-        cuts[1:1] = np.flatnonzero(np.diff(batches)) + 1
-    n_workers = min(rows.n_threads, len(cuts) - 1, int(COPIED_SHARE * n * width / _BATCH_CELLS))
-    if n_workers > 1:
-        origin, rows = rows.origin, rows_of(Matrix(rows.source, rows.dtype), rows.weights, False, 1)
-        rows.origin = origin
+        stored = rows.source.size / n
+        copied = drawn + n_starts * np.minimum(drawn, heat_sizes)
+        cells = copied * (_ROW_CELLS + stored) + d + 4 * n_starts * np.minimum(drawn * stored, d)
+        batches = cells.cumsum() // _BATCH_CELLS
+        cuts[1:1] = ((batches[1:] > batches[:-1]).nonzero()[0] + 1).tolist()
+        room = COPIED_SHARE * n * (_ROW_CELLS + stored) / max(_BATCH_CELLS, cells.max())
+        n_workers = max(1, min(rows.n_threads, len(cuts) - 1, int(room)))
 
     def halve_batch(bounds: tuple[int, int]) -> Floats:
-        first, last = map(int, bounds)
-        part = sample.pick(slice(edges[first], edges[last]))
+        first, last = bounds
+        own, part = slice(first, last), sample.pick(slice(edges[first], edges[last]))
         part = part._replace(groups=part.groups - first)
-        stop = StopRule(min(options.max_iter, _FINAL_ITERATIONS), tolerances[first:last].sum())
-        centers = _best_starts(rows, part, uniforms[first:last], options.init, stop)
-        final = PairAssignment(_weighted(rows, part, _SAMPLE_ROWS), part.groups)
-        return lloyd(final, centers, stop).centers
+        weights = 1.0 if rows.weights is None else rows.weights[part.members]
+        copy = rows.subset(part.members, weights / part.chances(sizes[own]))
+        if n_workers > 1:
+            copy = _like(copy, copy.source, 1)
+        copy, widen = _narrowed(copy, part.groups)
+        affordable = int(_FINAL_PASSES * clusters.sizes[own].sum() / len(part.groups))
+        stop = StopRule(min(options.max_iter, affordable, _MOST_ITERATIONS), tolerances[own].sum())
+        chances = part.chances(heat_sizes[own])
+        few = (part.luck < chances).nonzero()[0]
+        tiled = np.concatenate([few] * n_starts)
+        heats = copy.subset(tiled, (weights / chances)[tiled])
+        centers = _best_starts(heats, part.groups[few], uniforms[:, :, own], options.init, stop)
+        del heats
+        return widen(lloyd(_Hastened(copy, part.groups), centers, stop).centers)
 
-    return np.concatenate(run_each(halve_batch, list(pairwise(cuts)), max(n_workers, 1)))
+    return np.concatenate(run_each(halve_batch, list(pairwise(cuts)), n_workers))
 
 
-def _draw(rows: MemoryRows, clusters: Clusters, random: np.random.RandomState) -> _Sample:
+def _draw(
+    rows: MemoryRows, clusters: Clusters, sizes: Floats, random: np.random.RandomState
+) -> _Sample:
     """Half by weight and half by squared distance, which keeps rare far rows (a lightweight
-    coreset: Bachem, Lucic and Krause 2018). Small clusters are taken whole.
+    coreset: Bachem, Lucic and Krause 2018). Any sample holds a row of each cluster.
     """
-    members, groups, distances, weights, errors = clusters
+    members, groups, distances, _, weights, errors = clusters
     if rows.weights is None:
         shares = distances / (2 * errors).take(groups)
         shares += (0.5 / weights).take(groups)
     else:
         own = rows.weights[members]
         shares = (own * distances / errors.take(groups) + own / weights.take(groups)) / 2
-    sample = _Sample(members, groups, shares, random.random_sample(len(members)))
-    drawn = np.flatnonzero(sample.luck < _SAMPLE_ROWS * shares)
-    keys = groups[drawn].astype(np.min_scalar_type(len(weights)))  # short keys sort in linear time
-    return sample.pick(drawn[keys.argsort(kind="stable")])
+    luck = random.random_sample(len(members))
+    drawn = (luck < sizes.take(groups) * shares).nonzero()[0]
+    keys = groups[drawn].astype(np.min_scalar_type(len(sizes)))  # short keys sort in linear time
+    sample = _Sample(members, groups, shares, luck).pick(drawn[keys.argsort(kind="stable")])
+    # A heat would miss a whole cluster once in e ** 16 times. Then it takes all that were drawn.
+    lucky = np.bincount(sample.groups, sample.luck < _HEAT_ROWS * sample.shares)
+    if not lucky.all():
+        sample.luck[lucky[sample.groups] == 0] = 0
+    return sample
 
 
-def _weighted(rows: MemoryRows, sample: _Sample, size: int) -> MemoryRows:
-    weights = 1.0 if rows.weights is None else rows.weights[sample.members]
-    return rows.subset(sample.members, weights / np.minimum(size * sample.shares, 1))
+def _like(rows: MemoryRows, values: Any, n_threads: int) -> MemoryRows:
+    other = rows_of(Matrix(values, rows.dtype), rows.weights, False, n_threads)
+    other.origin = rows.origin
+    return other
+
+
+def _narrowed(rows: MemoryRows, groups: Labels) -> tuple[MemoryRows, Callable[[Floats], Floats]]:
+    """Sparse rows with each group's used columns packed to the left, so that a small group has
+    short centres; and the way back for pairs of centres.
+    """
+    if not isinstance(rows, SparseRows):
+        return rows, lambda centers: centers
+    X, d, count = rows.source, rows.shape[1], int(groups[-1]) + 1
+    keys = (groups.astype(np.intp) * d).repeat(np.diff(X.indptr)) + X.indices
+    is_used = np.zeros(count * d, bool)
+    is_used[keys] = True
+    used = is_used.nonzero()[0]
+    owners, columns = np.divmod(used, d)
+    packed = np.arange(len(used)) - owners.searchsorted(np.arange(count))[owners]
+    places = np.empty(count * d, np.int32)
+    places[used] = packed
+
+    def widen(centers: Floats) -> Floats:
+        wide = np.zeros((count, 2, d))
+        wide[owners, :, columns] = centers.reshape(count, 2, -1)[owners, :, packed]
+        return wide.reshape(-1, d)
+
+    shape = len(groups), packed.max(initial=0) + 1
+    narrow = type(X)((X.data, places.take(keys), X.indptr), shape=shape)
+    return _like(rows, narrow, rows.n_threads), widen
 
 
 def _best_starts(
-    rows: MemoryRows, sample: _Sample, uniforms: Floats, init: str, stop: StopRule
+    heats: MemoryRows, groups: Labels, uniforms: Floats, init: str, stop: StopRule
 ) -> Floats:
-    """For each group, the pair that leads after a few iterations from several starts."""
-    count, _, n_starts = uniforms.shape
-    few = np.flatnonzero(sample.luck < _HEAT_ROWS * sample.shares)
-    heat = sample.pick(np.tile(few, n_starts))
-    groups = heat.groups + np.arange(n_starts, dtype=np.int32).repeat(len(few)) * count
-    copies = _weighted(rows, heat, _HEAT_ROWS)
-    first_draws, second_draws = uniforms.transpose(1, 2, 0).reshape(2, -1)
-    seeds = np.empty((count * n_starts, 2), np.intp)
-    seeds[:, 0] = _choose(groups, copies.all_weights(), first_draws)
-    gaps = copies.distances_to(copies.take(seeds[:, 0].copy()), groups)
-    odds = copies.weighted(gaps if init == "k-means++" else np.sign(gaps))
-    seeds[:, 1] = _choose(groups, odds, second_draws)
-    assignment = PairAssignment(copies, groups)
-    brief = stop._replace(max_iter=min(stop.max_iter, _HEAT_ITERATIONS))
-    centers = lloyd(assignment, copies.take(seeds.ravel()), brief).centers
+    """For each group, the pair that leads after a few iterations. `heats` repeats the rows of all
+    groups once for each start.
+    """
+    _, n_starts, count = uniforms.shape
+    groups = (groups + np.arange(0, n_starts * count, count, np.int32)[:, None]).ravel()
+    lasts = np.bincount(groups).cumsum() - 1
+    first = _choose(groups, lasts, heats.all_weights(), uniforms[0].ravel())
+    gaps = heats.distances_to(heats.take(first), groups)
+    odds = heats.weighted(gaps if init == "k-means++" else np.sign(gaps))
+    seeds = first.repeat(2)
+    seeds[1::2] = _choose(groups, lasts, odds, uniforms[1].ravel())
+    assignment = _PairAssignment(heats, groups)
+    brief = StopRule(min(stop.max_iter, _HEAT_ITERATIONS), stop.tolerance)
+    centers = lloyd(assignment, heats.take(seeds), brief).centers
     assignment.label(centers)
-    errors = np.bincount(groups, copies.weighted(assignment.distances()))
+    errors = np.bincount(groups, heats.weighted(assignment.distances()))
     best = errors.reshape(n_starts, count).argmin(axis=0)
     return centers.reshape(n_starts, count, -1)[best, np.arange(count)].reshape(2 * count, -1)
 
 
-def _choose(groups: Labels, odds: Floats, uniforms: Floats) -> Indices:
+def _choose(groups: Labels, lasts: Indices, odds: Floats, uniforms: Floats) -> Indices:
     """A row of each group, drawn by its odds; the group's last if none has any."""
     totals = np.bincount(groups, odds)
     totals[totals == 0] = 1
     ladder = (odds / totals.take(groups)).cumsum()
-    lasts = np.bincount(groups).cumsum() - 1
-    floors = np.concatenate(([0], ladder[lasts[:-1]]))
-    return np.minimum(ladder.searchsorted(floors + uniforms, side="right"), lasts)
+    targets = uniforms.copy()
+    targets[1:] += ladder[lasts[:-1]]
+    return np.minimum(ladder.searchsorted(targets, "right"), lasts)
