@@ -1,7 +1,9 @@
 """BisectingKMeans: scikit-learn's interface, exact steps down the tree, and the promises."""
 
+import _thread
 import pickle
 import sys
+import threading
 
 import numpy as np
 import oracle
@@ -14,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from keenmeans import BisectingKMeans
 from keenmeans._algorithms import bisecting, halving
+from keenmeans._kernels import thread_count
 
 STRATEGIES = ["biggest_inertia", "largest_cluster"]
 # scikit-learn's own class fails these too: the checks shuffle the rows, which changes the draws.
@@ -203,7 +206,9 @@ def test_many_clusters_take_few_rounds(random, monkeypatch):
     assert sum(counts) < 1300
 
 
-@pytest.mark.parametrize(("n", "d", "k"), [(100_000, 2, 20), (30_000, 128, 3), (30_000, 128, 60)])
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(100_000, 2, 20), (30_000, 128, 3), (30_000, 128, 60), (1500, 4000, 4)]
+)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_memory_stays_within_the_promise(make_groups, peak_memory, random, n, d, k, weighted):
     X, model = make_groups(n, d, 7, dtype=np.float32), BisectingKMeans(k, random_state=0)
@@ -217,3 +222,22 @@ def test_memory_stays_within_the_promise(make_groups, peak_memory, random, n, d,
 def test_verbose_prints_each_split(make_groups, capsys):
     BisectingKMeans(4, verbose=1).fit(make_groups(50, 2, 4))
     assert capsys.readouterr().out.count("New centroids from bisection") == 3
+
+
+@pytest.mark.skipif(thread_count(2) < 2, reason="needs a build with threads")
+def test_an_interrupted_fit_leaves_the_model_as_it_was(make_groups, monkeypatch):
+    X = make_groups(8000, 8, 20)
+    model = BisectingKMeans(3, random_state=0, n_threads=2).fit(X)
+    labels, best_starts = model.labels_, halving._best_starts
+
+    def interrupt_from_a_worker(*arguments):
+        if threading.current_thread() is not threading.main_thread() and once.acquire(False):
+            _thread.interrupt_main()
+        return best_starts(*arguments)
+
+    once = threading.Lock()
+    monkeypatch.setattr(halving, "_BATCH_CELLS", 1 << 13)
+    monkeypatch.setattr(halving, "_best_starts", interrupt_from_a_worker)
+    with pytest.raises(KeyboardInterrupt):
+        model.set_params(n_clusters=300).fit(X)
+    assert_array_equal(model.predict(X), labels)

@@ -13,7 +13,6 @@ import numpy as np
 from .._rows.assignment import MemoryAssignment
 from .._rows.base import Indices, Labels, Outliers, Totals
 from .._rows.checks import Floats, Matrix
-from .._rows.in_memory import rows_of
 from .._rows.memory import MemoryRows
 from .._rows.sparse import SparseRows
 from .budgets import COPIED_SHARE
@@ -21,7 +20,7 @@ from .lloyd import StopRule, lloyd
 from .pool import run_each
 from .tree import nearer_of_pair
 
-# The next figures gave scikit-learn's SSE in the fewest passes, among a dozen settings tried on
+# The next figures gave about scikit-learn's SSE in few passes, among a dozen settings tried on
 # real data of 2 to 784 columns at K = 2, 10 and 200.
 _SAMPLE_ROWS, _SAMPLE_SHARE = 1024, 1 / 16  # a cluster's sample: these rows and this share more
 _HEAT_ROWS, _HEAT_SHARE, _MOST_HEAT_ROWS = 16, 1 / 8, 256  # the part on which starts compete
@@ -29,6 +28,10 @@ _HEAT_STARTS, _HEAT_ITERATIONS = 4, 3
 _FINAL_PASSES, _MOST_ITERATIONS = 6, 24  # the winner's descent costs so many passes over all rows
 _NOISE = 0.005  # of the variance of a sample's mean; a smaller shift is not worth an iteration
 _MOMENTUM = 0.8  # in a round cluster the boundary turns slowly, and always the same way
+# A cluster is uneven if rows beyond _FAR times its mean squared distance hold this share of its
+# SSE. Lloyd creeps towards them before it leaps, so it gets no short cuts. Checked on synthetic
+# groups with rare far ones.
+_FAR, _FAR_SHARE, _UNEVEN_ITERATIONS = 16, 0.25, 16
 # Not tuned. A batch's copy should stay in the cache through its iterations.
 _BATCH_CELLS = 1 << 19
 _ROW_CELLS = 16  # what a sampled row's labels, weights and distances add to its values
@@ -61,6 +64,7 @@ class _Sample(NamedTuple):
     groups: Labels
     shares: Floats
     luck: Floats
+    distances: Floats
 
     def pick(self, which: Indices | slice) -> _Sample:
         return _Sample._make([field[which] for field in self])
@@ -106,45 +110,76 @@ def halve(
     """Two centres for each cluster. `init` must be a name. All draws are made before the clusters
     are dealt into batches, and batches follow from shapes alone, so threads change no bit.
     """
-    n, d = rows.shape
-    count, n_starts = len(clusters.sizes), _HEAT_STARTS * options.n_init
-    sizes = _SAMPLE_ROWS + _SAMPLE_SHARE * clusters.sizes
-    heat_sizes = np.minimum(_HEAT_ROWS + _HEAT_SHARE * clusters.sizes, _MOST_HEAT_ROWS)
-    sample = _draw(rows, clusters, sizes, random)
-    uniforms = random.random_sample((2, n_starts, count))
-    edges = sample.groups.searchsorted(np.arange(count + 1, dtype=np.int32))
-    drawn = edges[1:] - edges[:-1]
-    tolerances = (options.tol / d + _NOISE / drawn) * clusters.errors / clusters.weights
-    cuts, n_workers = [0, count], 1
-    if count > 1:
-        stored = rows.source.size / n
-        copied = drawn + n_starts * np.minimum(drawn, heat_sizes)
-        cells = copied * (_ROW_CELLS + stored) + d + 4 * n_starts * np.minimum(drawn * stored, d)
-        batches = cells.cumsum() // _BATCH_CELLS
-        cuts[1:1] = ((batches[1:] > batches[:-1]).nonzero()[0] + 1).tolist()
-        room = COPIED_SHARE * n * (_ROW_CELLS + stored) / max(_BATCH_CELLS, cells.max())
-        n_workers = max(1, min(rows.n_threads, len(cuts) - 1, int(room)))
+    halver = _Halver(rows, clusters, options, random)
+    return np.concatenate(run_each(halver.halve, halver.batches, halver.n_workers))
 
-    def halve_batch(bounds: tuple[int, int]) -> Floats:
-        first, last = bounds
-        own, part = slice(first, last), sample.pick(slice(edges[first], edges[last]))
-        part = part._replace(groups=part.groups - first)
-        weights = 1.0 if rows.weights is None else rows.weights[part.members]
-        copy = rows.subset(part.members, weights / part.chances(sizes[own]))
-        if n_workers > 1:
-            copy = _like(copy, copy.source, 1)
-        copy, widen = _narrowed(copy, part.groups)
-        affordable = int(_FINAL_PASSES * clusters.sizes[own].sum() / len(part.groups))
-        stop = StopRule(min(options.max_iter, affordable, _MOST_ITERATIONS), tolerances[own].sum())
-        chances = part.chances(heat_sizes[own])
+
+class _Halver:
+    def __init__(
+        self, rows: MemoryRows, clusters: Clusters, options: Halving, random: np.random.RandomState
+    ) -> None:
+        self.rows, self.clusters, self.options = rows, clusters, options
+        count, self.n_starts = len(clusters.sizes), _HEAT_STARTS * options.n_init
+        self.sizes = _SAMPLE_ROWS + _SAMPLE_SHARE * clusters.sizes
+        self.heat_sizes = np.minimum(_HEAT_ROWS + _HEAT_SHARE * clusters.sizes, _MOST_HEAT_ROWS)
+        self.sample = _draw(rows, clusters, self.sizes, random)
+        self.uniforms = random.random_sample((2, self.n_starts, count))
+        self.edges = self.sample.groups.searchsorted(np.arange(count + 1, dtype=np.int32))
+        self.drawn = self.edges[1:] - self.edges[:-1]
+        self.stored = rows.source.size / rows.shape[0]  # values a row
+        self.batches, self.n_workers = self.deal() if count > 1 else ([slice(0, 1)], 1)
+
+    def deal(self) -> tuple[list[slice], int]:
+        """Runs of clusters, and how many of them there is room to work on at once."""
+        (n, d), drawn, width = self.rows.shape, self.drawn, _ROW_CELLS + self.stored
+        cells = (drawn + self.n_starts * np.minimum(drawn, self.heat_sizes)) * width
+        cells += d + 4 * self.n_starts * np.minimum(drawn * self.stored, d)  # centres and sums
+        numbers = cells.cumsum() // _BATCH_CELLS
+        cuts = [0, *((numbers[1:] > numbers[:-1]).nonzero()[0] + 1).tolist(), len(cells)]
+        room = int(COPIED_SHARE * n * width / max(_BATCH_CELLS, cells.max()))
+        batches = [slice(*ends) for ends in pairwise(cuts)]
+        return batches, max(1, min(self.rows.n_threads, len(batches), room))
+
+    def halve(self, own: slice) -> Floats:
+        rows, n, alone = self.rows, self.rows.shape[0], self.n_workers > 1
+        part = self.sample.pick(slice(self.edges[own.start], self.edges[own.stop]))
+        part = part._replace(groups=part.groups - own.start)
+        given = 1.0 if rows.weights is None else rows.weights[part.members]
+        weights = given / part.chances(self.sizes[own])
+        brief, stop, kind = self.plan(own, part, weights)
+        chances = part.chances(self.heat_sizes[own])
         few = (part.luck < chances).nonzero()[0]
-        tiled = np.concatenate([few] * n_starts)
-        heats = copy.subset(tiled, (weights / chances)[tiled])
-        centers = _best_starts(heats, part.groups[few], uniforms[:, :, own], options.init, stop)
+        tiled = np.concatenate([few] * self.n_starts)
+        if len(weights) <= max(COPIED_SHARE * n, _BATCH_CELLS / (1 + self.stored)):
+            pool, widen = _narrowed(rows.subset(part.members, weights, alone), part.groups)
+            groups, places = part.groups, tiled
+        else:  # too many to copy, so the other rows get no weight
+            pool, widen = (
+                rows.subset(None, np.bincount(part.members, weights, n), alone),
+                np.asarray,
+            )
+            groups, places = np.zeros(n, np.int32), part.members[tiled]
+            groups[part.members] = part.groups
+        heats = pool.subset(places, (given / chances)[tiled])
+        uniforms = self.uniforms[:, :, own]
+        centers = _best_starts(heats, part.groups[few], uniforms, self.options.init, brief)
         del heats
-        return widen(lloyd(_Hastened(copy, part.groups), centers, stop).centers)
+        return widen(lloyd(kind(pool, groups), centers, stop).centers)
 
-    return np.concatenate(run_each(halve_batch, list(pairwise(cuts)), n_workers))
+    def plan(
+        self, own: slice, part: _Sample, weights: Floats
+    ) -> tuple[StopRule, StopRule, type[_PairAssignment]]:
+        """When the heats end, when the winners' descent ends, and how that one labels."""
+        errors, most = self.clusters.errors[own], self.options.max_iter
+        variances = errors / self.clusters.weights[own]
+        far = part.distances > _FAR * variances.take(part.groups)
+        if (part.distances * weights).sum(where=far) > _FAR_SHARE * errors.sum():
+            patient = StopRule(min(most, _UNEVEN_ITERATIONS), 0)
+            return patient, patient, _PairAssignment
+        affordable = int(_FINAL_PASSES * self.clusters.sizes[own].sum() / len(weights))
+        shares = self.options.tol / self.rows.shape[1] + _NOISE / self.drawn[own]
+        stop = StopRule(min(most, affordable, _MOST_ITERATIONS), (shares * variances).sum())
+        return StopRule(min(most, _HEAT_ITERATIONS), 0), stop, _Hastened
 
 
 def _draw(
@@ -163,7 +198,8 @@ def _draw(
     luck = random.random_sample(len(members))
     drawn = (luck < sizes.take(groups) * shares).nonzero()[0]
     keys = groups[drawn].astype(np.min_scalar_type(len(sizes)))  # short keys sort in linear time
-    sample = _Sample(members, groups, shares, luck).pick(drawn[keys.argsort(kind="stable")])
+    sample = _Sample(members, groups, shares, luck, distances)
+    sample = sample.pick(drawn[keys.argsort(kind="stable")])
     # A heat would miss a whole cluster once in e ** 16 times. Then it takes all that were drawn.
     lucky = np.bincount(sample.groups, sample.luck < _HEAT_ROWS * sample.shares)
     if not lucky.all():
@@ -171,18 +207,12 @@ def _draw(
     return sample
 
 
-def _like(rows: MemoryRows, values: Any, n_threads: int) -> MemoryRows:
-    other = rows_of(Matrix(values, rows.dtype), rows.weights, False, n_threads)
-    other.origin = rows.origin
-    return other
-
-
 def _narrowed(rows: MemoryRows, groups: Labels) -> tuple[MemoryRows, Callable[[Floats], Floats]]:
     """Sparse rows with each group's used columns packed to the left, so that a small group has
     short centres; and the way back for pairs of centres.
     """
     if not isinstance(rows, SparseRows):
-        return rows, lambda centers: centers
+        return rows, np.asarray
     X, d, count = rows.source, rows.shape[1], int(groups[-1]) + 1
     keys = (groups.astype(np.intp) * d).repeat(np.diff(X.indptr)) + X.indices
     is_used = np.zeros(count * d, bool)
@@ -200,7 +230,7 @@ def _narrowed(rows: MemoryRows, groups: Labels) -> tuple[MemoryRows, Callable[[F
 
     shape = len(groups), packed.max(initial=0) + 1
     narrow = type(X)((X.data, places.take(keys), X.indptr), shape=shape)
-    return _like(rows, narrow, rows.n_threads), widen
+    return SparseRows(Matrix(narrow, rows.dtype), rows.weights, False, rows.n_threads), widen
 
 
 def _best_starts(
@@ -218,8 +248,7 @@ def _best_starts(
     seeds = first.repeat(2)
     seeds[1::2] = _choose(groups, lasts, odds, uniforms[1].ravel())
     assignment = _PairAssignment(heats, groups)
-    brief = StopRule(min(stop.max_iter, _HEAT_ITERATIONS), stop.tolerance)
-    centers = lloyd(assignment, heats.take(seeds), brief).centers
+    centers = lloyd(assignment, heats.take(seeds), stop).centers
     assignment.label(centers)
     errors = np.bincount(groups, heats.weighted(assignment.distances()))
     best = errors.reshape(n_starts, count).argmin(axis=0)
