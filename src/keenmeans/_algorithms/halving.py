@@ -127,6 +127,7 @@ class _Halver:
         self.edges = self.sample.groups.searchsorted(np.arange(count + 1, dtype=np.int32))
         self.drawn = self.edges[1:] - self.edges[:-1]
         self.stored = rows.source.size / rows.shape[0]  # values a row
+        self.batches: list[slice]
         self.batches, self.n_workers = self.deal() if count > 1 else ([slice(0, 1)], 1)
 
     def deal(self) -> tuple[list[slice], int]:
@@ -240,7 +241,7 @@ def _best_starts(
     groups once for each start.
     """
     _, n_starts, count = uniforms.shape
-    groups = (groups + np.arange(0, n_starts * count, count, np.int32)[:, None]).ravel()
+    groups = (groups + np.arange(0, n_starts * count, count, dtype=np.int32)[:, None]).ravel()
     lasts = np.bincount(groups).cumsum() - 1
     first = _choose(groups, lasts, heats.all_weights(), uniforms[0].ravel())
     gaps = heats.distances_to(heats.take(first), groups)
