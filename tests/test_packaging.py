@@ -43,9 +43,13 @@ def test_the_wheel_holds_the_package_and_none_of_its_build_files():
         for path in (ROOT / "src" / "keenmeans").rglob("[!.]*")
         if path.is_file() and path.suffix not in build_only
     }
-    needed = {"runtime", "intervals", *(f"kernels_{name}" for name in runtime.instruction_sets())}
+
+    def builds(*names):
+        return {f"{source}_{name}" for source in ("kernels", "balance") for name in names}
+
+    needed = {"runtime", "intervals"} | builds(*runtime.instruction_sets())
     modules = {path.name.partition(".")[0] for path in compiled}
-    assert needed <= modules <= needed | {"kernels_avx2", "kernels_avx512"}
+    assert needed <= modules <= needed | builds("avx2", "avx512")
 
 
 @pytest.mark.skipif(not runtime.openmp_version(), reason="a serial build")

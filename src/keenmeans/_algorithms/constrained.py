@@ -31,6 +31,7 @@ _ROUGH = 30  # times `tol`, in the search: enough to rank its trials
 # Trials stop at this many, or when one pass each would cost this many cycles plus this share of a
 # pass over the rows outside the sample. Five trials mended every seed of ten on the cities.
 _MOST_TRIALS, _TRIAL_CYCLES, _TRIAL_SHARE = 8, 2e7, 0.25
+_TRIAL_PASSES = 50  # a trial's allowance: it takes 10 to 30, but thousands on tight clumps of rows
 
 
 def refuse_dask(X: Any) -> None:
@@ -107,7 +108,7 @@ class _Run:
         rows, init = self.rows, self.options.init
         if isinstance(init, str) and init == "k-means++":
             free = fit_rows(rows, self.options._replace(n_init=1), self.random)
-            if not self.sizes.surplus(free.labelling.labels, self.k):
+            if not self.sizes.misfit(free.labelling.labels, self.k):
                 return free
             rows.release()
             centers, count = rows.as_centers(free.centers), self.pool_size(free.labelling)
@@ -172,7 +173,7 @@ class _Run:
         centers = self.descend(pool, centers, stop).centers
         best, prices = pool.labelling(centers), pool.prices
         for _ in range(n_trials):
-            if prices is None or not prices.any():
+            if prices is None or not prices.any() or pool.passes() > _TRIAL_PASSES * n_trials:
                 break
             ranked = np.argsort(prices, kind="stable")
             cheap = ranked[self.random.randint(max(self.k // 3, 1))]

@@ -15,7 +15,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t, uintptr_t
-from libc.string cimport memmove, memset
+from libc.string cimport memcmp, memmove, memset
 
 from .simd cimport *
 
@@ -77,8 +77,9 @@ cdef class Balancer(Routes):
             self.length[node] = INFINITY
 
     def start(self, centers, const double[::1] prices):
-        """Label the rows at these prices. Returns the number of paths that `finish` must find."""
-        cdef Py_ssize_t j, size, total = 0, hub = self.k
+        """Label the rows at these prices. Returns the clusters' summed squared surplus."""
+        cdef Py_ssize_t j, size, hub = self.k
+        cdef double misfit = 0
         self.load(centers)
         for j in range(self.k):
             self.price[j] = prices[j]
@@ -94,8 +95,8 @@ cdef class Balancer(Routes):
                 self.quota[j] = min(max(size, self.least), self.most)
             self.surplus[j] = size - self.quota[j]
             self.surplus[hub] -= self.surplus[j]
-            total += max(self.surplus[j], 0)
-        return total + max(self.surplus[hub], 0)
+            misfit += <double>self.surplus[j] * self.surplus[j]
+        return misfit
 
     def finish(self):
         """Make `labels` optimal and `distances` theirs. Returns the prices that prove it."""
@@ -123,7 +124,7 @@ cdef class Balancer(Routes):
                 if self.surplus[source] > 0:
                     self.search(source)
                     self.send(source)
-                    while self.surplus[source] > 0 > self.surplus[self.sink] and self.is_free(source):
+                    while self.is_free(source):
                         self.send(source)
                     self.sources[n_left] = source
                     n_left += 1
@@ -260,8 +261,10 @@ cdef class Balancer(Routes):
         return 0
 
     cdef int is_free(self, Py_ssize_t source) except -1 nogil:
-        """Whether the path can be taken again at no cost, as it can by repeated rows."""
+        """Whether the path is needed again and costs nothing, as with repeated rows."""
         cdef Py_ssize_t end = self.sink, start
+        if not self.surplus[source] > 0 > self.surplus[end]:
+            return False
         while end != source:
             start = self.nodes[end].parent
             if end == self.k:

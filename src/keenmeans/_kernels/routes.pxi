@@ -41,6 +41,18 @@ cdef inline void shortlist(Shortlist* kept, Exit* exits, Py_ssize_t depth, Exit 
     kept.head = exits[0].gap
 
 
+cdef inline bint is_repeat(const Table* table, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef Py_ssize_t count = 0, other_count = 0
+    cdef const char* values = stored_values(table, a, &count)
+    cdef const char* others = stored_values(table, b, &other_count)
+    if count != other_count or weight_of(table, a) != weight_of(table, b):
+        return False
+    if count and table.starts:
+        if memcmp(table.columns + table.starts[a], table.columns + table.starts[b], 4 * count):
+            return False
+    return not (count and memcmp(values, others, count * item_size(table.kind)))
+
+
 cdef struct Cluster:
     Py_ssize_t size
     Py_ssize_t first  # its members form a ring
@@ -137,7 +149,7 @@ cdef class Routes(Costs):
 
     @cython.final
     cdef int relabel(self) except -1:
-        """Put each row where its cost plus the price is least. List the exits of those that stay."""
+        """Put each row where cost plus price is least, and list the exits of those that stay."""
         cdef Py_ssize_t j
         for j in range(self.k):
             self.clusters[j].ceiling = INFINITY
@@ -271,7 +283,7 @@ cdef class Routes(Costs):
     @cython.final
     cdef int widen(self, Py_ssize_t home, const Py_ssize_t* surplus) except -1 nogil:
         """Find `least_gaps` to all clusters, and route to the cheapest; on ties, to the needy."""
-        cdef Py_ssize_t row = self.clusters[home].first, j, rank, needy, _
+        cdef Py_ssize_t row = self.clusters[home].first, last = -1, j, rank, needy, _
         cdef double* least = self.least_gaps
         cdef double* distances
         cdef double weight, own
@@ -280,11 +292,13 @@ cdef class Routes(Costs):
         for j in range(self.k):
             least[j] = INFINITY
         for _ in range(self.clusters[home].size):
-            distances = self.distances_from(row, 0)
-            weight, own = weight_of(self.table, row), self.own[row]
-            for j in range(self.k):
-                least[j] = min(least[j], weight * (distances[j] - own))
-            self.count_distances(self.k)
+            if last < 0 or self.own[row] != self.own[last] or not is_repeat(self.table, row, last):
+                distances, last = self.distances_from(row, 0), row
+                weight, own = weight_of(self.table, row), self.own[row]
+                for j in range(self.k):
+                    least[j] = min(least[j], weight * (distances[j] - own))
+                self.count_distances(self.k)
+            self.spend(self.data.row_cycles)
             row = self.links[row].next
         for needy in range(1, -1, -1):
             for j in range(self.k):

@@ -16,7 +16,7 @@ _BYTES_PER_ROW, _BYTES_PER_COLUMN, _FEWEST_BYTES = 32, 32, 2048
 _ROUTE_BYTES, _EXIT_BYTES = 24, 16
 _ENOUGH_ROUTES = 100  # routes are made shallower until this many fit
 _THINNING = 8  # rows for each one in the sample that guesses prices
-_FEWEST_SAMPLED = 16  # rows a cluster, for the guess to be worth making
+_WORTH_GUESSING = 4  # times the misfit that a guess leaves
 # Prices this many times the inertia are left over from other rows or centres, and their rounding
 # could hide the gaps between rows.
 _STALE = 16
@@ -40,10 +40,10 @@ class Sizes(NamedTuple):
         least = max(self.least, self.n_rows - (k - 1) * self.most)
         return Sizes(least, min(self.most, self.n_rows - (k - 1) * self.least), self.n_rows)
 
-    def surplus(self, labels: Labels, k: int) -> int:
-        """The fewest rows that must move."""
+    def misfit(self, labels: Labels, k: int) -> float:
+        """The summed squares of what the clusters have too many or too few."""
         counts = np.bincount(labels, minlength=k)
-        return int(max((counts - self.most).clip(0).sum(), (self.least - counts).clip(0).sum()))
+        return float(((counts - counts.clip(self.least, self.most)) ** 2).sum())
 
 
 class BalancedAssignment(MemoryAssignment):
@@ -64,23 +64,29 @@ class BalancedAssignment(MemoryAssignment):
             self._centers = centers
         return self.labels
 
+    def passes(self) -> float:
+        """The solver's work so far, in distances from every row to every centre."""
+        if self.balancer is None or self.prices is None:
+            return 0.0
+        return self.balancer.n_distances / (self.rows.shape[0] * len(self.prices))
+
     def _optimal(self, centers: Floats) -> Labels:
         k, prices = len(centers), self.prices
         sizes, zeros = self.sizes.tightened(k), np.zeros(k)
         guessed = False
         if prices is None or not prices.any():
             nearest = self.rows.predict(centers)
-            if not (surplus := sizes.surplus(nearest, k)):
+            if not (misfit := sizes.misfit(nearest, k)):
                 return nearest
             del nearest
-            guessed = self._is_worth_guessing(surplus, k)
+            guessed = self._is_worth_guessing(misfit, k)
             prices = self._guess(centers, None) if guessed else zeros
         if self.balancer is None:
             self.balancer = _balancer(self.rows, k, sizes)
         balancer = self.balancer
-        surplus = balancer.start(centers, prices)
+        misfit = balancer.start(centers, prices)
         self.rows.check()
-        if not guessed and self._is_worth_guessing(surplus, k):
+        if not guessed and self._is_worth_guessing(misfit, k):
             prices = self._guess(centers, prices)
             balancer.start(centers, prices)
         proof = balancer.finish()
@@ -92,16 +98,17 @@ class BalancedAssignment(MemoryAssignment):
         self._distances = balancer.distances
         return balancer.labels
 
-    def _is_worth_guessing(self, surplus: int, k: int) -> bool:
-        """A sample's prices miss each size by about the root of `_THINNING` times that size."""
-        size = self.rows.shape[0] / k
-        return size >= _THINNING * _FEWEST_SAMPLED and surplus > k * sqrt(_THINNING * size)
+    def _is_worth_guessing(self, misfit: float, k: int) -> bool:
+        """A sample's prices miss each size with a variance of `_THINNING` times that size."""
+        n = self.rows.shape[0]
+        return 2 * n >= _THINNING * k and misfit > _WORTH_GUESSING * _THINNING * n
 
     def _guess(self, centers: Floats, prices: Floats | None) -> Floats:
-        sample = thinned(self.rows, self.rows.shape[0] // _THINNING)
+        k = len(centers)  # a multiple of it keeps equal sizes equal
+        sample = thinned(self.rows, k * max(self.rows.shape[0] // (_THINNING * k), 1))
         rough = BalancedAssignment(sample, self.sizes, prices)
         rough.label(centers)
-        return np.zeros(len(centers)) if rough.prices is None else rough.prices
+        return np.zeros(k) if rough.prices is None else rough.prices
 
 
 def thinned(rows: MemoryRows, count: int, phase: float = 0.0) -> MemoryRows:
