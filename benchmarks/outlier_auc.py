@@ -21,7 +21,7 @@ OUTLIER_SHARE = 0.03
 MOST_ORDINARY_ROWS = 3000
 
 # Name, rows, classes, the ordinary classes of each task, and whether columns differ in unit.
-Problem = tuple[str, np.ndarray, np.ndarray, list[list[int]], bool]
+type Problem = tuple[str, np.ndarray, np.ndarray, list[list[int]], bool]
 
 
 def problems(fashion: Path | None) -> Iterator[Problem]:

@@ -1,22 +1,19 @@
 """The scikit-learn face of the outlier model."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.base import OutlierMixin
+from sklearn.utils.metadata_routing import AutoRequestMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from keenmeans._algorithms.outliers import OutlierModel, fit_outlier_model
-from keenmeans._rows.checks import as_weights
-
-# Tukey's fence, as in a box plot: interquartile ranges above the third quartile.
-FENCE = 1.5
+from keenmeans._estimators.storage import StoredEstimator
+from keenmeans._rows.checks import as_dense
 
 
-class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
+class KMeansOutlierDetector(AutoRequestMixin, OutlierMixin, StoredEstimator):
     """Flag the rows that lie far from every ordinary cluster.
 
     Small clusters are not ordinary, so an outlier can't hide by getting a centre of its own.
@@ -28,7 +25,8 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
         The most centres that describe the ordinary rows.
     contamination : "auto" or float in (0, 0.5], default="auto"
         The share of the training weight to flag. "auto" flags distances more than 1.5
-        interquartile ranges above the third quartile, about 1% of clean Gaussian clusters.
+        interquartile ranges above the third quartile, which is 1 to 5% of clean Gaussian rows,
+        but no common value and no sizeable group as a whole.
     random_state : int, RandomState or None, default=None
         Seeds the clustering.
 
@@ -40,12 +38,6 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
         `decision_function` is `score_samples` minus this.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "contamination": [StrOptions({"auto"}), Interval(Real, 0, 0.5, closed="right")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self, n_clusters: int = 8, *, contamination: float | str = "auto", random_state: Any = None
     ) -> None:
@@ -55,14 +47,16 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the ordinary clusters of X and the distance past which a row is an outlier."""
-        self._validate_params()
-        rows = self._rows(X, reset=True)
-        weights = as_weights(sample_weight, len(rows))
         model = fit_outlier_model(
-            rows, self.n_clusters, sample_weight=weights, random_state=self.random_state
+            X,
+            self.n_clusters,
+            contamination=self.contamination,
+            sample_weight=sample_weight,
+            random_state=self.random_state,
         )
-        self.offset_ = -self._threshold(model.scores(rows), weights)
-        self.cluster_centers_ = model.centers
+        # Nothing is stored before this, so a failed fit leaves the last one usable.
+        validate_data(self, X, reset=True, skip_check_array=True)
+        self.cluster_centers_, self.offset_ = model.centers, -model.threshold
         return self
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
@@ -83,16 +77,11 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
 
     def _model(self) -> OutlierModel:
         check_is_fitted(self, "cluster_centers_")
-        return OutlierModel(self.cluster_centers_)
+        return OutlierModel(self.cluster_centers_, -self.offset_)
 
-    def _rows(self, X: ArrayLike, reset: bool = False) -> np.ndarray:
-        return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], order="C")
-
-    def _threshold(self, distances: np.ndarray, weights: np.ndarray | None) -> float:
-        def quantile(share: float) -> float:
-            return float(np.quantile(distances, share, weights=weights, method="inverted_cdf"))
-
-        if not isinstance(self.contamination, str):
-            return quantile(1 - self.contamination)
-        upper = quantile(0.75)
-        return upper + FENCE * (upper - quantile(0.25))
+    def _rows(self, X: ArrayLike) -> np.ndarray:
+        # Wrong names come first, as they explain the NaN of a reindexed frame.
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return as_dense(X)
+        return validate_data(self, as_dense(X), reset=False, skip_check_array=True)
