@@ -76,6 +76,51 @@ def test_a_continuum_is_unclear_but_still_usefully_divided(draw):
     assert np.bincount(found.model.labels_).max() <= 300
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.integers(0, 11, (600, 1)),
+        lambda rng: rng.random((600, 3)) < [0.1, 0.3, 0.5],
+        lambda rng: rng.integers(1, 4, (600, 2)) / [0.7, 3],
+        lambda rng: rng.choice(5, (600, 2), p=[0.2, 0.05, 0.1, 0.2, 0.45]),
+    ],
+    ids=["one rating", "flags", "scaled ratings", "love or hate"],
+)
+def test_independent_ratings_and_flags_are_not_clear(draw):
+    assert not choose_k(draw(np.random.default_rng(0)), random_state=0).clear
+
+
+@pytest.mark.parametrize(
+    ("draw", "k"),
+    [
+        (lambda rng: np.eye(4)[rng.integers(4, size=300)], 4),
+        (lambda rng: rng.choice([5, 20, 100], (300, 1)), 3),
+        (lambda rng: (rng.random((300, 12)) < 0.05) ^ (np.arange(300) < 120)[:, None], 2),
+        (lambda rng: X4.round(), 4),
+    ],
+    ids=["one-hot", "prices", "flags that go together", "rounded blobs"],
+)
+def test_groups_of_repeated_values_are_clear(draw, k):
+    found = choose_k(draw(np.random.default_rng(0)), range(1, 7), random_state=0)
+    assert (found.k, found.clear) == (k, True)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_background_noise_adds_no_clusters(seed):
+    noise = np.random.default_rng(seed).uniform(-20, 30, (60, 2))
+    X = np.vstack([make_blobs(600, centers=SQUARE, cluster_std=0.7, random_state=seed)[0], noise])
+    found = choose_k(X, random_state=seed)
+    assert found.k <= 4 or not found.clear
+
+
+def test_slices_of_a_wide_blob_are_not_clusters():
+    centers = [[0, 0], [30, 0], [30, 5]]
+    X, _ = make_blobs(1200, centers=centers, cluster_std=[5, 0.5, 0.5], random_state=0)
+    found = choose_k(X, random_state=0)
+    assert found.k <= 3
+    assert found.clear
+
+
 def test_large_data_are_sampled_openly_and_the_model_sees_every_row():
     X, _ = make_blobs(5000, centers=SQUARE, random_state=0)
     frame = pd.DataFrame(X, columns=["a", "b"])

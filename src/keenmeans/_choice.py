@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from keenmeans._evaluation.selection import SAMPLE_SIZE, Selection, select_k
 from keenmeans._evaluation.sweep import as_ks
 from keenmeans._rows.checks import as_dense, as_random_state
-
-if TYPE_CHECKING:
-    from keenmeans._estimators.kmeans import KMeans
+lazy from keenmeans import plot
+lazy from keenmeans._estimators.kmeans import KMeans
 
 # Heading, key in `scores`, key in `picks` and number format of each column in the printed table.
 _COLUMNS = [
@@ -45,16 +44,12 @@ class KChoice(Selection):
     _X: Any
 
     @cached_property
-    def model(self) -> "KMeans":
+    def model(self) -> KMeans:
         """A `KMeans` with `k` clusters, fitted on first use to all rows from `centers[k]`."""
-        from keenmeans._estimators.kmeans import KMeans
-
         return KMeans(self.k, init=self.centers[self.k], n_init=1).fit(self._X)
 
     def plot(self, axes: Any = None) -> np.ndarray:
         """Draw the elbow, the mean silhouette and the gap on three Axes, and return them."""
-        from keenmeans import plot
-
         return plot.choice(self, axes=axes)
 
     def __repr__(self) -> str:
@@ -91,5 +86,7 @@ def choose_k(
     random_state : None, an int or a RandomState.
     sample_size : larger data are judged on this many random rows; None uses them all.
     """
-    selection = select_k(as_dense(X), as_ks(ks), as_random_state(random_state), sample_size)
+    selection = select_k(
+        as_dense(X), as_ks(ks, "choose_k"), as_random_state(random_state), sample_size
+    )
     return KChoice(**vars(selection), _X=X)

@@ -10,9 +10,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+lazy from sklearn.decomposition import PCA
 
 from keenmeans._algorithms.functions import k_means
 from keenmeans._evaluation.gap import GapStatistic
+from keenmeans._evaluation.labels import as_labels
 from keenmeans._evaluation.selection import Selection, select_k
 from keenmeans._evaluation.silhouette import silhouette_samples
 from keenmeans._evaluation.sweep import as_ks, sample_rows
@@ -30,6 +32,16 @@ DRAWN_ROWS, DRAWN_ROWS_PER_CLUSTER = 10_000, 30
 MANY_CLUSTERS = 20
 # A profile's limits for staying legible: columns shown, and cells with a number in them.
 PROFILE_COLUMNS, PROFILE_NUMBERS = 30, 400
+# A profile's colours end this many standard deviations out. Past the second, black text is lost.
+PROFILE_RANGE, PROFILE_DARK = 2, 1.2
+# A silhouette's outline has this many points, about one a pixel for the tallest band.
+OUTLINE_POINTS = 200
+# Markers share this area in square points, within limits that keep them visible and apart.
+MARKERS_AREA, MARKER_AREAS = 12_000, (4, 28)
+# A curve of more points than this gets small markers, so that they do not touch.
+MANY_KS = 25
+# A row of more panels than this is wider than a screen.
+PANELS_PER_ROW = 4
 
 
 class _Clusters(NamedTuple):
@@ -41,10 +53,9 @@ class _Clusters(NamedTuple):
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, X: Any, labels: Any) -> "_Clusters":
-        X, labels = as_dense(X), np.asarray(labels)
-        if labels.shape != (len(X),):
-            raise ValueError(f"Expected one label for each of {len(X)} rows; got {labels.shape}.")
+    def of(cls, X: Any, labels: Any) -> _Clusters:
+        X = as_dense(X)
+        labels = as_labels(labels, len(X))
         names, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         return cls(X, codes, [str(name) for name in names], sizes)
 
@@ -113,7 +124,7 @@ def silhouette(X: Any, labels: Any, *, ax: Any = None) -> Axes:
     heights = np.maximum(shares, min(0.03, 0.8 / k))  # Room for a rare cluster's name.
     tops = np.cumsum(heights + 0.1 / k) - heights
     for code, (band, top, height) in enumerate(zip(bands, tops, heights, strict=True)):
-        outline = np.quantile(band, np.linspace(1, 0, 200))
+        outline = np.quantile(band, np.linspace(1, 0, OUTLINE_POINTS))
         ys = np.linspace(top, top + height, len(outline))
         ax.fill_betweenx(ys, outline, color=COLORS[code % len(COLORS)], linewidth=0)
     ax.axvline(mean, color="black", linestyle="--", linewidth=1)
@@ -132,7 +143,7 @@ def silhouettes(
     X: Any, ks: Iterable[int] = range(3, 7), *, random_state: Any = None, axes: Any = None
 ) -> np.ndarray:
     """Fit each of `ks` and draw their `silhouette` plots side by side, on one Axes each."""
-    X, ks = as_dense(X), as_ks(ks)
+    X, ks = as_dense(X), as_ks(ks, "silhouettes")
     if ks[0] < 2:
         raise ValueError("A silhouette needs two clusters or more, so ks must start above 1.")
     labelings = [k_means(X, k, random_state=random_state)[1] for k in ks]
@@ -168,7 +179,7 @@ def scatter(
     elif len(titles) > 2:
         points, centers, titles = _project(points, centers)
 
-    area = np.clip(12_000 / len(points), 4, 28)
+    area = np.clip(MARKERS_AREA / len(points), *MARKER_AREAS)
     for code in np.argsort(-clusters.sizes):  # Small clusters last, on top.
         color, marker = COLORS[code % len(COLORS)], MARKERS[code % len(MARKERS)]
         x, y = points[codes == code].T
@@ -202,7 +213,7 @@ def profiles(
     row_height = 0.18 if k > MANY_CLUSTERS else 0.35
     ax = _axes(ax, width=3.5 + d * (0.7 if numbered else 0.3), height=2.2 + row_height * k)
     # Two standard deviations fill the scale, so that one outlying cluster can't bleach the rest.
-    image = ax.imshow(z, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
+    image = ax.imshow(z, cmap="RdBu_r", vmin=-PROFILE_RANGE, vmax=PROFILE_RANGE, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="standard deviations from mean", extend="both")
     style = clusters.text_style()
     names = [f"{name} (n={n:,})" for name, n in zip(clusters.names, clusters.sizes, strict=True)]
@@ -215,7 +226,7 @@ def profiles(
     if numbered:
         for (row, column), mean in np.ndenumerate(means):
             text = f"{mean:,.0f}" if 100 <= abs(mean) < 1e6 else f"{mean:.3g}"
-            ink = "white" if abs(z[row, column]) > 1.2 else "black"
+            ink = "white" if abs(z[row, column]) > PROFILE_DARK else "black"
             ax.text(column, row, text, ha="center", va="center", color=ink, **style)
     return ax
 
@@ -223,7 +234,7 @@ def profiles(
 def _selection(source: Any, ks: Iterable[int], random_state: Any) -> Selection:
     if isinstance(source, Selection):
         return source
-    return select_k(as_dense(source), as_ks(ks), as_random_state(random_state))
+    return select_k(as_dense(source), as_ks(ks, "choose_k"), as_random_state(random_state))
 
 
 def _axes(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
@@ -231,9 +242,9 @@ def _axes(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
 
 
 def _panels(axes: Any, count: int, height: float = 3.6) -> np.ndarray:
-    """A flat array of `count` Axes: the given ones, or new ones in rows of up to four."""
+    """A flat array of `count` Axes: the given ones, or new ones in rows."""
     if axes is None:
-        n_rows, n_columns = -(-count // 4), min(count, 4)
+        n_rows, n_columns = -(-count // PANELS_PER_ROW), min(count, PANELS_PER_ROW)
         figure = plt.figure(figsize=(3.8 * n_columns, height * n_rows), layout="constrained")
         axes = [figure.add_subplot(n_rows, n_columns, index + 1) for index in range(count)]
     axes = np.ravel(axes)
@@ -244,7 +255,7 @@ def _panels(axes: Any, count: int, height: float = 3.6) -> np.ndarray:
 
 def _curve(ax: Axes, ks: np.ndarray, values: np.ndarray, pick: int, rule: str) -> None:
     """A score against K, with a ring around the K that `rule` picks."""
-    ax.plot(ks, values, color=COLORS[0], marker="o", markersize=5 if len(ks) <= 25 else 2)
+    ax.plot(ks, values, color=COLORS[0], marker="o", markersize=5 if len(ks) <= MANY_KS else 2)
     ring: dict[str, Any] = {"markersize": 12, "fillstyle": "none", "markeredgewidth": 2}
     ax.plot(pick, values[ks == pick], "o", color=COLORS[5], label=f"{rule}: {pick}", **ring)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
@@ -270,8 +281,6 @@ def _column_names(X: Any, given: Sequence[str] | None, count: int) -> list[str]:
 
 def _project(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Both sets of rows on the first two principal components of `points`, and their names."""
-    from sklearn.decomposition import PCA  # Slow to import, and no other picture needs it.
-
     pca = PCA(2, random_state=0).set_output(transform="default").fit(points)
     titles = [
         f"principal component {number} ({share:.0%} of variance)"

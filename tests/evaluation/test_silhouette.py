@@ -5,7 +5,7 @@ import oracle
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn import metrics
+from sklearn import metrics, neighbors
 
 from keenmeans import silhouette_samples, silhouette_score
 
@@ -108,3 +108,24 @@ def test_memory_is_linear_in_the_rows(peak_memory, make_groups):
     X, labels = make_groups(8000, 3, 4), np.arange(8000) % 1000
     peak = peak_memory(lambda: silhouette_score(X, labels))
     assert peak < 500 * len(X)  # a float per row and cluster would be 4000 bytes a row
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        lambda X: neighbors.kneighbors_graph(X, 100, mode="distance"),
+        lambda X: neighbors.radius_neighbors_graph(X, 1, mode="distance"),
+        lambda X: sparse.csr_array(np.triu(metrics.pairwise_distances(X))),
+    ],
+    ids=["nearest", "radius", "triangle"],
+)
+def test_a_sparse_matrix_with_missing_pairs_is_refused(X, labels, graph):
+    with pytest.raises(ValueError, match="missing the distance from row"):
+        silhouette_score(graph(X), labels, metric="precomputed")
+
+
+def test_a_sparse_matrix_may_leave_out_the_zeros_between_equal_rows(X, labels):
+    X = X[np.arange(len(X)) // 2]
+    distances = sparse.csr_array(metrics.pairwise_distances(X, metric="manhattan"))
+    expected = metrics.silhouette_samples(X, labels, metric="manhattan")
+    assert_allclose(silhouette_samples(distances, labels, metric="precomputed"), expected)

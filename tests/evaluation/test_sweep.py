@@ -17,10 +17,17 @@ def test_distinct_rows_are_counted_past_a_run_of_repeats():
 
 
 def test_ks_are_sorted_without_repeats():
-    assert as_ks(np.array([5, 2, 5, 3])) == [2, 3, 5]
+    assert as_ks(np.array([5, 2, 5, 3]), "choose_k") == [2, 3, 5]
 
 
 @pytest.mark.parametrize("ks", [[], [0, 1], [2.5], 7, "23", None])
 def test_bad_ks_are_refused(ks):
-    with pytest.raises(ValueError, match="ks must list whole numbers"):
-        as_ks(ks)
+    with pytest.raises(ValueError, match=r"'ks' .* list of whole numbers"):
+        as_ks(ks, "choose_k")
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.float32, np.asfortranarray])
+def test_a_last_distinct_row_is_counted_and_a_negative_zero_is_not(form):
+    X = np.zeros((100_000, 3))
+    X[50, 1], X[-1, 2] = -0.0, 1
+    assert count_distinct(form(X), limit=5) == 2

@@ -4,12 +4,12 @@ from sklearn.datasets import load_digits
 
 from keenmeans import k_means
 from keenmeans._evaluation.selection import CLEAR_EVIDENCE
-from keenmeans._evaluation.valleys import valley_evidence
+from keenmeans._evaluation.valleys import find_valleys
 
 
 def has_valleys(X, k):
     centers = k_means(X, k, random_state=0)[0]
-    return valley_evidence(X, centers, np.random.RandomState(0)) >= CLEAR_EVIDENCE
+    return find_valleys(X, centers, np.random.RandomState(0)).evidence >= CLEAR_EVIDENCE
 
 
 @pytest.mark.parametrize(("n", "d"), [(20, 2), (200, 1), (100, 30), (5000, 2)])

@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from keenmeans._algorithms.functions import k_means
+from keenmeans._algorithms.parameters import RULES, among, check_parameters, whole
 from keenmeans._evaluation.sweep import as_ks, count_distinct, sweep
 from keenmeans._rows.checks import as_dense, as_random_state
 
+_RULES = RULES | {"n_refs": whole(2), "reference": among("pca", "box")}
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
@@ -70,11 +71,9 @@ def gap_statistic(
     R. Tibshirani, G. Walther and T. Hastie, "Estimating the number of clusters in a data set
     via the gap statistic", J. R. Statist. Soc. B 63 (2001), 411-423.
     """
-    X, ks, rng = as_dense(X), as_ks(ks), as_random_state(random_state)
-    if reference not in ("pca", "box"):
-        raise ValueError(f"reference must be 'pca' or 'box'; got {reference!r}.")
-    if not isinstance(n_refs, Integral) or n_refs < 2:
-        raise ValueError(f"n_refs must be a whole number from 2 up; got {n_refs!r}.")
+    given = {"n_refs": n_refs, "reference": reference, "random_state": random_state}
+    check_parameters("gap_statistic", given, _RULES)
+    X, ks, rng = as_dense(X), as_ks(ks, "gap_statistic"), as_random_state(random_state)
     n_distinct = count_distinct(X, ks[-1] + 1)
     if n_distinct <= ks[-1]:
         raise ValueError(

@@ -1,16 +1,18 @@
 """Score each K, pick one, and say whether the data really fall into that many clusters."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from functools import cache
 
 import numpy as np
 
 from keenmeans._algorithms.functions import k_means
+from keenmeans._algorithms.parameters import NONE, check_parameters, either, whole
 from keenmeans._evaluation.dispersion import calinski_harabasz_score, davies_bouldin_score
 from keenmeans._evaluation.gap import GapStatistic, gap_curve
+from keenmeans._evaluation.grids import are_independent_scales, are_repeated_groups
 from keenmeans._evaluation.silhouette import silhouette_score
-from keenmeans._evaluation.sweep import Fit, count_distinct, sample_rows, sweep
-from keenmeans._evaluation.valleys import valley_evidence
+from keenmeans._evaluation.sweep import Fit, count_distinct, draw_seed, sample_rows, sweep
+from keenmeans._evaluation.valleys import Valleys, find_valleys
 
 # Leaves 200 rows a cluster at K=100, and 10 of a cluster that holds one row in 2,000.
 SAMPLE_SIZE = 20_000
@@ -24,6 +26,10 @@ SILHOUETTE_POWER = 3
 CLEAR_EVIDENCE = 1.645
 # Overruling a K that is already clear takes more: about the one-sided 0.1% point.
 FINER_EVIDENCE = 3.0
+# Among this many pairs of real but overlapping clusters, one may look like a seam by chance.
+PAIRS_PER_SEAM = 15
+# Smaller K that are tried, best first, when the best has seams. It covers the default range.
+COARSER_TRIES = 8
 # A division of a continuum is of use when each part holds between these shares of the rows.
 SMALLEST_SHARE, LARGEST_SHARE = 0.05, 0.75
 
@@ -46,11 +52,8 @@ def select_k(
     X: np.ndarray, ks: list[int], rng: np.random.RandomState, sample_size: int | None = SAMPLE_SIZE
 ) -> Selection:
     """Choose among the ascending `ks` for checked rows `X`."""
-    if sample_size is not None and not (isinstance(sample_size, Integral) and sample_size > ks[-1]):
-        raise ValueError(
-            f"sample_size must be None or a whole number above the largest K, {ks[-1]}; "
-            f"got {sample_size!r}."
-        )
+    rules = {"sample_size": either(NONE, whole(ks[-1] + 1))}  # more rows than clusters
+    check_parameters("choose_k", {"sample_size": sample_size}, rules)
     rows = X[sample_rows(len(X), sample_size or len(X), rng)]
     n_distinct = count_distinct(rows, ks[-1] + 2)
     most = max(1, min(n_distinct, len(rows) - 1))  # The scores need a cluster of two rows.
@@ -83,7 +86,7 @@ def select_k(
 def _scores(
     rows: np.ndarray, fits: dict[int, Fit], n_rows: int, rng: np.random.RandomState
 ) -> dict[str, np.ndarray]:
-    seed = rng.randint(2**31 - 1)  # The same rows at every K, so sampling noise mostly cancels.
+    seed = draw_seed(rng)  # The same rows at every K, so sampling noise mostly cancels.
     size = SILHOUETTE_ROWS if len(rows) > SILHOUETTE_ROWS else None
 
     def silhouette(X: np.ndarray, labels: np.ndarray) -> float:
@@ -136,30 +139,42 @@ def _decide(
     rng: np.random.RandomState,
 ) -> tuple[int, bool]:
     """The K of most merit if valleys part its clusters, else the best usable K; and which it is."""
-    merits = {k: _merit(fits, k, silhouette) for k, silhouette in silhouettes.items() if k > 1}
+    merits = {k: _merit(rows, fits, k, score) for k, score in silhouettes.items() if k > 1}
     if not merits:
         return 1, False
-    best = max(merits, key=merits.__getitem__)
-    if merits[best] == np.inf:
-        return best, True
+    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
+    if merits[ranked[0]] == np.inf:
+        return ranked[0], True
     fallback = max(_usable({k: fits[k] for k in merits}), key=merits.__getitem__)
-    for k in dict.fromkeys([best, fallback]):
-        if valley_evidence(rows, fits[k].centers, rng) >= CLEAR_EVIDENCE:
-            return _finest(rows, fits, merits, k, rng), True
+
+    @cache
+    def valleys(k: int) -> Valleys:
+        return find_valleys(rows, fits[k].centers, rng)
+
+    for first in (ranked[0], fallback):
+        if valleys(first).evidence < CLEAR_EVIDENCE or are_independent_scales(
+            rows, fits[first], rng
+        ):
+            continue
+        # There are valleys, but if some clusters are slices or background, fewer are real.
+        for k in [first, *[k for k in ranked if k < first][:COARSER_TRIES]]:
+            if _parted(valleys(k), k, CLEAR_EVIDENCE):
+                return _finest(rows, fits, ranked, k, rng), True
     return fallback, False
 
 
+def _parted(valleys: Valleys, k: int, evidence: float) -> bool:
+    return valleys.evidence >= evidence and valleys.seams <= (k - 1) // PAIRS_PER_SEAM
+
+
 def _finest(
-    rows: np.ndarray,
-    fits: dict[int, Fit],
-    merits: dict[int, float],
-    k: int,
-    rng: np.random.RandomState,
+    rows: np.ndarray, fits: dict[int, Fit], ranked: list[int], k: int, rng: np.random.RandomState
 ) -> int:
     """Move on to the best larger K while valleys show that the clusters are groups of clusters."""
-    for finer in sorted(merits, key=merits.__getitem__, reverse=True):
+    for finer in ranked:
         if finer > k:
-            if valley_evidence(rows, fits[finer].centers, rng, fits[k].centers) < FINER_EVIDENCE:
+            valleys = find_valleys(rows, fits[finer].centers, rng, fits[k].centers)
+            if not _parted(valleys, finer, FINER_EVIDENCE):
                 break
             k = finer
     return k
@@ -173,13 +188,13 @@ def _usable(fits: dict[int, Fit]) -> list[int]:
     return even or divided or [min(shares, key=lambda k: shares[k].max())]
 
 
-def _merit(fits: dict[int, Fit], k: int, silhouette: float) -> float:
+def _merit(rows: np.ndarray, fits: dict[int, Fit], k: int, silhouette: float) -> float:
     """High where clusters stand apart, the K-th one paid off, and one more would not.
 
     It reads K - 1, K and K + 1 alone, so widening the range cannot reorder the candidates.
     """
-    if k + 1 not in fits:  # A cluster for each distinct row: right, unless some row is alone.
-        return np.inf if np.bincount(fits[k].labels).min() > 1 else 0.0
+    if k + 1 not in fits:
+        return np.inf if are_repeated_groups(rows, fits[k].labels) else 0.0
     # In a continuum, log SSE falls in proportion to 1 / K; times K, the falls are comparable.
     with np.errstate(divide="ignore", invalid="ignore"):
         gained, left = -k * np.diff(np.log([fits[k + step].sse for step in (-1, 0, 1)]))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.metrics import pairwise_distances
 
 from .._algorithms.parameters import check_parameters
 from .._kernels import kernels, thread_count
@@ -27,9 +28,11 @@ from .labels import Partition, as_partition
 
 _EUCLIDEAN = ("euclidean", "l2")
 _PAIRS_AT_ONCE = 1 << 21  # for metrics without a kernel: 16 MB of distances
-_FEWEST_AT_ONCE = 8
+_FEWEST_AT_ONCE = 8  # rows in a block, so that very long rows of distances share a call's overhead
+_DIAGONAL_UNITS = 100  # of rounding allowed on a precomputed diagonal, as in scikit-learn
 
-Sums = tuple[Floats, Floats]  # per target: distance summed over its cluster; least mean to another
+# Per target: its distances summed over its own cluster, and its least mean distance to another.
+type Sums = tuple[Floats, Floats]
 
 
 def silhouette_samples(
@@ -136,10 +139,8 @@ def _scikit_learn_distances(
     if metric == "precomputed":
         _check_precomputed(values)
         if is_sparse(values):
-            return lambda block: values[block].toarray()
+            return partial(_stored_distances, values)
         return lambda block: values[block]
-    from sklearn.metrics import pairwise_distances
-
     # SciPy would otherwise estimate these anew from each block.
     if metric == "seuclidean" and "V" not in kwds:
         kwds = {**kwds, "V": values.var(axis=0, ddof=1, dtype=np.float64)}
@@ -153,13 +154,32 @@ def _scikit_learn_distances(
 def _check_precomputed(values: Any) -> None:
     if values.shape[0] != values.shape[1]:
         raise ValueError(f"A precomputed distance matrix must be square, not {values.shape}.")
-    if np.abs(values.diagonal()).max() > np.finfo(values.dtype).eps * 100:
+    if np.abs(values.diagonal()).max() > np.finfo(values.dtype).eps * _DIAGONAL_UNITS:
         raise ValueError(
             "The precomputed distance matrix contains non-zero elements on the diagonal. "
             "Use np.fill_diagonal(X, 0)."
         )
     if values.min() < 0:
         raise ValueError("Negative values in the precomputed distance matrix.")
+
+
+def _stored_distances(values: Any, block: Indices) -> NDArray[Any]:
+    """Rows of a sparse distance matrix. It may leave out only zeros: those between equal rows."""
+    stored = values[block]
+    found = stored.toarray()
+    missing = np.ones(found.shape, bool)
+    missing[stored.tocoo().coords] = missing[np.arange(len(block)), block] = False
+    lines = np.flatnonzero(missing.any(axis=1))
+    twins = missing[lines].argmax(axis=1)
+    tolerance = np.sqrt(np.finfo(found.dtype).eps) * found.max()  # of a distance from dot products
+    differ = (np.abs(values[twins].toarray() - found[lines]) > tolerance).any(axis=1)
+    if differ.any():
+        raise ValueError(
+            f"The sparse precomputed matrix is missing the distance from row "
+            f"{block[lines[differ][0]]} to row {twins[differ][0]}. The silhouette needs every "
+            "pair, so pass the rows themselves, not a neighbour graph."
+        )
+    return found
 
 
 def _blockwise_sums(

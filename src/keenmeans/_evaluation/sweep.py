@@ -1,15 +1,24 @@
 """Fit the same rows at many values of K."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from keenmeans._algorithms.functions import k_means
+from keenmeans._algorithms.parameters import Rule, check_parameters, whole
 
 # Enough to follow a cluster's principal axis roughly; Lloyd's iterations do the rest.
 POWER_ITERATIONS = 4
+# Rows a wanted distinct row in the first block searched: ordinary data are settled by that one.
+FIRST_ROWS_PER_DISTINCT = 4
+# Later blocks double up to this many cells, few enough for Ctrl-C to be heard between them.
+CELLS_AT_ONCE = 1 << 16
+
+_KS = Rule(
+    lambda ks: isinstance(ks, list) and bool(ks) and all(map(whole(1).accepts, ks)),
+    "a list of whole numbers from 1 up, like range(1, 11)",
+)
 
 
 class Fit(NamedTuple):
@@ -20,19 +29,26 @@ class Fit(NamedTuple):
     sse: float
 
 
-def as_ks(ks: Iterable[int]) -> list[int]:
+def as_ks(ks: Iterable[int], owner: str) -> list[int]:
     """The distinct values of `ks`, ascending."""
-    values = list(ks) if isinstance(ks, Iterable) else []
-    if not values or not all(isinstance(k, Integral) and k >= 1 for k in values):
-        raise ValueError(f"ks must list whole numbers from 1 up, like range(1, 11); got {ks!r}.")
+    values = list(ks) if isinstance(ks, Iterable) else ks
+    check_parameters(owner, {"ks": values}, {"ks": _KS})
     return sorted({int(k) for k in values})
 
 
 def count_distinct(X: np.ndarray, limit: int) -> int:
     """The number of distinct rows, or `limit` if there are more."""
-    if len(np.unique(X[: 4 * limit], axis=0)) >= limit:  # Usually settles it without a full sort.
-        return limit
-    return min(limit, len(np.unique(X, axis=0)))
+    seen: set[bytes] = set()
+    start, step = 0, FIRST_ROWS_PER_DISTINCT * limit
+    while start < len(X) and len(seen) < limit:
+        block = np.add(X[start : start + step], 0, order="C")  # The sum turns -0.0 into 0.0.
+        seen.update(block.view(f"V{block[0].nbytes}").ravel().tolist())
+        start, step = start + step, max(1, min(2 * step, CELLS_AT_ONCE // X.shape[1]))
+    return min(limit, len(seen))
+
+
+def draw_seed(rng: np.random.RandomState) -> int:
+    return rng.randint(2**31 - 1)
 
 
 def sample_rows(n_rows: int, size: int, rng: np.random.RandomState) -> np.ndarray | slice:
@@ -40,7 +56,7 @@ def sample_rows(n_rows: int, size: int, rng: np.random.RandomState) -> np.ndarra
     if n_rows <= size:
         return slice(None)
     # Generator.choice does not shuffle all n_rows, as RandomState.choice does.
-    generator = np.random.default_rng(rng.randint(2**31 - 1))
+    generator = np.random.default_rng(draw_seed(rng))
     return np.sort(generator.choice(n_rows, size, replace=False))
 
 
@@ -49,7 +65,7 @@ def sweep(X: np.ndarray, ks: Iterable[int], rng: np.random.RandomState) -> dict[
 
     One poor fit would put a false knee in the SSE curve, so each K gains from its neighbours.
     """
-    seed = rng.randint(2**31 - 1)  # One seed, so that a longer range starts from the same fits.
+    seed = draw_seed(rng)  # One seed, so that a longer range starts from the same fits.
     fits = {k: Fit(*k_means(X, k, random_state=seed)) for k in ks}
 
     def try_start(centers: np.ndarray) -> None:
