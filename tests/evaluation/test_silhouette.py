@@ -129,3 +129,20 @@ def test_a_sparse_matrix_may_leave_out_the_zeros_between_equal_rows(X, labels):
     distances = sparse.csr_array(metrics.pairwise_distances(X, metric="manhattan"))
     expected = metrics.silhouette_samples(X, labels, metric="manhattan")
     assert_allclose(silhouette_samples(distances, labels, metric="precomputed"), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_very_sparse_rows_match_dense_ones(random, labels, metric, dtype):
+    X = random.normal(size=(150, 60)) * (random.random((150, 60)) < 0.05)
+    X[:4], X[4:8] = 0, X[8]
+    X[10:20, 0] = 1e6  # Dot products would lose the distances among these.
+    X = X.astype(dtype)
+    wide = sparse.csr_array(X)
+    wide.resize(150, 2**30)
+    options = {"metric": metric, "sample_weight": random.integers(0, 4, 150)}
+    expected = silhouette_samples(X.astype(float), labels, **options)
+    assert_allclose(silhouette_samples(wide, labels, **options), expected, atol=1e-6)
+    options |= {"sample_size": 30, "random_state": 0}
+    expected = silhouette_score(X, labels, **options)
+    assert silhouette_score(wide, labels, **options) == pytest.approx(expected, abs=1e-6)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
 lazy from sklearn.metrics import pairwise_distances
 
 from .._algorithms.parameters import check_parameters
@@ -29,6 +30,8 @@ from .labels import Partition, as_partition
 _EUCLIDEAN = ("euclidean", "l2")
 _PAIRS_AT_ONCE = 1 << 21  # for metrics without a kernel: 16 MB of distances
 _FEWEST_AT_ONCE = 8  # rows in a block, so that very long rows of distances share a call's overhead
+# A product through the column index costs about this many with dense rows: an estimate.
+_INDEXED_COST = 2
 _DIAGONAL_UNITS = 100  # of rounding allowed on a precomputed diagonal, as in scikit-learn
 
 # Per target: its distances summed over its own cluster, and its least mean distance to another.
@@ -110,6 +113,8 @@ def _kernel_sums(
     rows = rows_of(matrix, weights, cosine, thread_count(None))
     if not cosine and max(float(values.max()), -float(values.min())) < SMALLEST:
         check_spread(values)
+    if is_sparse(values) and (narrow := _for_column_index(matrix, cosine)) is not None:
+        return _indexed_sums(narrow, cosine, weights, parts, targets)
     if not isinstance(rows, DenseRows) or rows.blank is not None:
 
         def distances(block: Indices) -> NDArray[Any]:
@@ -119,7 +124,7 @@ def _kernel_sums(
             return found
 
         return _blockwise_sums(distances, weights, parts, targets, rows.shape[1])
-    order = np.argsort(parts.labels.astype(np.min_scalar_type(len(parts.weights))), kind="stable")
+    order = _by_label(parts)[0]
     wide = not rows.suits_float32(values)
     # For cosine this sums 2 (1 - cos); the silhouette is a ratio, so the 2 cancels.
     sums = partial(kernels.cluster_distances, rows.data, parts.labels, order, parts.weights)
@@ -128,6 +133,39 @@ def _kernel_sums(
     own, other = sums(order, wide, cosine)
     own[order], other[order] = own.copy(), other.copy()
     return own, other
+
+
+def _for_column_index(matrix: Matrix, cosine: bool) -> Any:
+    """The used columns of sparse rows, scaled for the metric; None if too many rows share them."""
+    X = matrix.values
+    _, columns, counts = np.unique(X.indices, return_inverse=True, return_counts=True)
+    products = np.square(counts, dtype=np.float64).sum()
+    if not X.nnz or _INDEXED_COST * products > X.shape[0] * (X.nnz + X.shape[1]):
+        return None
+    data = X.data.astype(np.float64)
+    if cosine:
+        scales = kernels.inverse_lengths(rows_of(matrix, None, False, thread_count(None)).data)
+        data *= scales.repeat(np.diff(X.indptr))
+    return csr_array((data, columns, X.indptr), shape=(X.shape[0], len(counts)))
+
+
+def _indexed_sums(
+    X: Any, cosine: bool, weights: Floats | None, parts: Partition, targets: Indices
+) -> Sums:
+    order, edges = _by_label(parts)
+    X, ones = X[order], np.ones(len(order))
+    # As of length 1, a zero row is at the cosine distance of 1 from every other.
+    squares = ones if cosine else X.power(2).sum(axis=1)
+    weights, places = ones if weights is None else weights[order], np.argsort(order)[targets]
+    return kernels.sparse_cluster_distances(
+        X, squares, weights, edges, parts.weights, places, cosine, thread_count(None)
+    )
+
+
+def _by_label(parts: Partition) -> tuple[Indices, Indices]:
+    """The rows in order of label, and where in that order each cluster starts and the last ends."""
+    order = np.argsort(parts.labels.astype(np.min_scalar_type(len(parts.weights))), kind="stable")
+    return order, np.append(0, np.bincount(parts.labels).cumsum())
 
 
 def _scikit_learn_distances(
@@ -190,8 +228,7 @@ def _blockwise_sums(
     n_columns: int = 1,
 ) -> Sums:
     """The sums from a function that gives the distances from a block of rows to all."""
-    order = np.argsort(parts.labels, kind="stable")
-    starts = np.searchsorted(parts.labels[order], np.arange(len(parts.weights)))
+    order, edges = _by_label(parts)
     step = max(_FEWEST_AT_ONCE, _PAIRS_AT_ONCE // max(len(order), n_columns))
     own, other = np.empty(len(targets)), np.empty(len(targets))
     for start in range(0, len(targets), step):
@@ -201,7 +238,7 @@ def _blockwise_sums(
         found[lines, block] = 0
         if weights is not None:
             found = found * weights
-        sums = np.add.reduceat(found[:, order], starts, axis=1, dtype=np.float64)
+        sums = np.add.reduceat(found[:, order], edges[:-1], axis=1, dtype=np.float64)
         own[start : start + step] = sums[lines, parts.labels[block]]
         sums[lines, parts.labels[block]] = np.inf
         filled = parts.weights > 0

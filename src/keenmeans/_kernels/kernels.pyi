@@ -110,6 +110,16 @@ def draw_rows(
 ) -> tuple[_Indices, _Floats]: ...
 def dense_distances(data: Data, centers: _Floats, wide: bool) -> NDArray[Any]: ...
 def sparse_distances(data: Data, centers: Centers) -> _Floats: ...
+def sparse_cluster_distances(
+    rows: Any,
+    squares: _Floats,
+    weights: _Floats,
+    edges: _Indices,
+    cluster_weights: _Floats,
+    targets: _Indices,
+    squared: bool,
+    n_threads: int,
+) -> tuple[_Floats, _Floats]: ...
 def cluster_distances(
     data: Data,
     labels: _Labels,

@@ -166,3 +166,91 @@ def cluster_distances(Data data, labels, order, cluster_weights, targets, bint w
         job.collect_mirrored()
         first = last
     return own, other
+
+
+@cython.final
+cdef class SparseClusterDistances(Job):
+    """Dot products through an index of the columns, which visits only the pairs that share one."""
+
+    cdef const Py_ssize_t[::1] starts, column_starts, edges, targets
+    cdef const int32_t[::1] columns, column_rows
+    cdef const double[::1] values, column_values, squares, weights, cluster_weights
+    cdef double[::1] own, other
+    cdef Scratch scratch
+    cdef bint squared
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef double* dots = <double*>block_of(self.scratch, thread)
+        cdef Py_ssize_t i, row, label
+        cdef double total
+        for i in range(first, last):
+            row = self.targets[i]
+            self.multiply(row, dots)
+            for label in range(self.cluster_weights.shape[0]):
+                total = self.sum_over(row, dots, self.edges[label], self.edges[label + 1])
+                if self.edges[label] <= row < self.edges[label + 1]:
+                    self.own[i] = total
+                elif self.cluster_weights[label] > 0:
+                    self.other[i] = min(self.other[i], total / self.cluster_weights[label])
+
+    cdef inline void multiply(self, Py_ssize_t row, double* dots) noexcept nogil:
+        cdef const int32_t* rows = &self.column_rows[0]
+        cdef const double* values = &self.column_values[0]
+        cdef Py_ssize_t at, entry, column
+        cdef double value
+        for entry in range(self.squares.shape[0]):
+            dots[entry] = 0
+        for at in range(self.starts[row], self.starts[row + 1]):
+            column, value = self.columns[at], self.values[at]
+            for entry in range(self.column_starts[column], self.column_starts[column + 1]):
+                dots[rows[entry]] += value * values[entry]
+        dots[row] = self.squares[row]
+
+    cdef inline double sum_over(
+        self, Py_ssize_t row, const double* dots, Py_ssize_t start, Py_ssize_t stop
+    ) noexcept nogil:
+        cdef double total = 0, both, square
+        cdef Py_ssize_t j
+        for j in range(start, stop):
+            both = self.squares[row] + self.squares[j]
+            square = both - 2 * dots[j]
+            if square < CANCELLED * both:
+                square = self.subtract(row, j)
+            total += self.weights[j] * (square if self.squared else sqrt(square))
+        return total
+
+    cdef double subtract(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        """The squared distance between two rows, from their differences."""
+        cdef Py_ssize_t i = self.starts[a], i_end = self.starts[a + 1]
+        cdef Py_ssize_t j = self.starts[b], j_end = self.starts[b + 1]
+        cdef double total = 0, step
+        cdef bint in_a, in_b
+        while i < i_end or j < j_end:
+            in_a = i < i_end and (j == j_end or self.columns[i] <= self.columns[j])
+            in_b = j < j_end and (i == i_end or self.columns[j] <= self.columns[i])
+            step = (self.values[i] if in_a else 0) - (self.values[j] if in_b else 0)
+            total += step * step
+            i, j = i + in_a, j + in_b
+        return total
+
+
+def sparse_cluster_distances(
+    rows, squares, weights, edges, cluster_weights, targets, bint squared, int n_threads
+):
+    """As `cluster_distances`, for canonical float64 CSR `rows` that are sorted by label: cluster c
+    is rows edges[c] to edges[c + 1] - 1. `squares` are their squared lengths.
+    """
+    cdef SparseClusterDistances job = SparseClusterDistances()
+    by_column = rows.tocsc()
+    job.starts, job.columns = rows.indptr.astype(np.intp), np.asarray(rows.indices, np.int32)
+    job.column_starts = by_column.indptr.astype(np.intp)
+    job.column_rows = np.asarray(by_column.indices, np.int32)
+    job.values, job.column_values = rows.data, by_column.data
+    job.squares, job.weights, job.cluster_weights = squares, weights, cluster_weights
+    job.edges, job.targets, job.squared, job.n_threads = edges, targets, squared, n_threads
+    job.own = own = np.zeros(len(targets))
+    job.other = other = np.full(len(targets), INFINITY)
+    job.scratch = job.reserve_each(n_threads, sizeof(double) * len(squares))
+    # At worst every pair is subtracted, and Ctrl-C must be heard even then.
+    job.dispatch(len(targets), 8.0 * len(targets) * (len(squares) + rows.nnz))
+    return own, other
