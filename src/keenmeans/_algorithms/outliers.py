@@ -150,7 +150,7 @@ def _usual_reach(values: _Values, distances: np.ndarray) -> float:
 def _supported(weights: np.ndarray, values: _Values, n_clusters: int) -> int:
     """No more centres than could all be distinct and hold two rows."""
     pairs = weights.sum() / (2 * values.unit)
-    return max(1, int(min(n_clusters, np.count_nonzero(weights), pairs)))
+    return max(1, int(np.min([n_clusters, np.count_nonzero(weights), pairs])))
 
 
 def _ordinary_centers(

@@ -13,6 +13,8 @@ from keenmeans._algorithms.parameters import RULES, among, check_parameters, who
 from keenmeans._evaluation.sweep import as_ks, count_distinct, sweep
 from keenmeans._rows.checks import as_dense, as_random_state
 
+# Work on this many cells takes milliseconds, so Ctrl-C is heard between blocks.
+_CELLS_AT_ONCE = 1 << 18
 _RULES = RULES | {"n_refs": whole(2), "reference": among("pca", "box")}
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
@@ -96,9 +98,11 @@ def gap_curve(
     """The gap of rows whose `sse` at each of `ks` is already known."""
     sides = _box_sides(X, reference)
     reference_sse = np.empty((n_refs, len(ks)))
+    uniform = np.empty((len(X), len(sides)))
     for row in reference_sse:
         # SSE ignores rotation and shift, so the box need not be turned back onto the data.
-        uniform = rng.uniform(size=(len(X), len(sides))) * sides
+        for block in _blocks(uniform):
+            block[:] = rng.uniform(size=block.shape) * sides
         # Plain fits: a search takes several times as long, and seldom changes the K picked.
         row[:] = [k_means(uniform, k, random_state=rng, effort="plain")[2] for k in ks]
     with np.errstate(divide="ignore", invalid="ignore"):  # An exact fit has an infinite gap.
@@ -107,11 +111,25 @@ def gap_curve(
         return GapStatistic(np.array(ks), np.log(sse), logs.mean(axis=0), error)
 
 
+def _blocks(X: np.ndarray) -> list[np.ndarray]:
+    step = max(1, _CELLS_AT_ONCE // X.shape[1])
+    return [X[start : start + step] for start in range(0, len(X), step)]
+
+
 def _box_sides(X: np.ndarray, reference: str) -> np.ndarray:
-    centered = X - X.mean(axis=0, dtype=np.float64)
-    if reference == "pca":
-        # Idle BLAS threads spin, and would slow the fits that follow fourfold.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            scores, scales, _ = np.linalg.svd(centered, full_matrices=False)
-        centered = scores * scales
-    return np.ptp(centered, axis=0)
+    if reference == "box":
+        return _extents(_blocks(X))
+    mean = sum(block.sum(axis=0, dtype=np.float64) for block in _blocks(X)) / len(X)
+    # Idle BLAS threads spin, and would slow the fits that follow fourfold.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        if len(X) <= X.shape[1]:
+            scores, scales, _ = np.linalg.svd(X - mean, full_matrices=False)
+            return np.ptp(scores * scales, axis=0)
+        centered = (block - mean for block in _blocks(X))
+        axes = np.linalg.eigh(sum(block.T @ block for block in centered))[1][:, ::-1].copy()
+        return _extents((block - mean) @ axes for block in _blocks(X))
+
+
+def _extents(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    ends = [end for block in blocks for end in (block.min(axis=0), block.max(axis=0))]
+    return np.ptp(np.array(ends, np.float64), axis=0)

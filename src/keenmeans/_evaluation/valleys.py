@@ -22,14 +22,13 @@ TUBE_QUANTILES = (0.9, 0.99)
 # A last tube holds only the pair's own rows, for where other clusters still fill the valley. It is
 # narrow, as two cells taper where they meet. It can acquit a seam, but adds no evidence.
 OWN_TUBE_QUANTILE = 0.5
-# A cluster this many times as wide as the tightest may be background, or a slice of a wide cloud.
-# It is just past the 2:1 of the benchmark's blobs.
+# A cluster this many times as wide as another may be background, or a slice of a wide cloud. It is
+# just past the 2:1 of the benchmark's blobs.
 DIFFUSE_RADII = 2.5
-# Such a cluster must show a valley of its own, at about the one-sided 0.1% point of a z-score.
-DIFFUSE_EVIDENCE = 3.0
-# Other pairs are seams only if the ground between them rises. It is low enough to spare S4, the
-# most overlapping of the public benchmark sets.
-RIDGE_EVIDENCE = -1.0
+# The z-score below which a pair is a seam: if neither cluster is diffuse, if one is so beside the
+# tightest cluster, and if one is so beside the median row's. Set to catch synthetic noise and
+# slices, and to spare S3 and S4, the most overlapping of the public benchmark sets.
+SEAM_EVIDENCE = np.array([-1.0, 1.5, 3.0])
 # A step between values over this many times its neighbour is a real gap. One unused level is not.
 GAP_STEPS = 2
 # Of the squared distance between two centres: far above float64's rounding, and below any width.
@@ -84,11 +83,16 @@ def find_valleys(
     z = _z_scores(counts).max(axis=2)
     shared = z[:, :-1].max(axis=1)
 
-    radii = _median_radii(spread, centers, labels)
-    diffuse = radii[pairs].max(axis=1) > DIFFUSE_RADII * radii[sizes >= FEWEST_ROWS].min()
-    best = z.max(axis=1)
-    seams = np.where(diffuse, best < DIFFUSE_EVIDENCE, ample & (best < RIDGE_EVIDENCE))
+    diffuseness = _diffuseness(_median_radii(spread, centers, labels), sizes)[pairs].max(axis=1)
+    seams = (z.max(axis=1) < SEAM_EVIDENCE[diffuseness]) & (ample | (diffuseness > 0))
     return Valleys(float(shared[pooled].sum() / np.sqrt(pooled.sum())), int(seams.sum()))
+
+
+def _diffuseness(radii: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each cluster, how many of the tightest cluster and the median row's are far narrower."""
+    ample = sizes >= FEWEST_ROWS
+    standards = np.quantile(radii[ample], [0, 0.5], weights=sizes[ample], method="inverted_cdf")
+    return (radii[:, None] > DIFFUSE_RADII * standards).sum(axis=1)
 
 
 def _median_radii(X: np.ndarray, centers: np.ndarray, labels: np.ndarray) -> np.ndarray:

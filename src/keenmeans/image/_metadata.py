@@ -32,7 +32,7 @@ _INCH = {2: 1.0, 3: 2.54}  # in each of EXIF's absolute resolution units
 _MOST_DPI = 65_535  # JPEG's limit; anything more is a broken tag
 _PNG_SIGNATURE_BYTES, _PNG_CRC_BYTES, _PNG_UNIT = 8, 4, 100_000
 # Adobe RGB (1998), which cameras mark by an EXIF tag in place of a profile.
-_ADOBE_RGB = {
+_ADOBE_RGB: dict[Any, Any] = {
     "gamma": 256 / 563,
     "chromaticity": (0.3127, 0.3290, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06),
 }
