@@ -146,6 +146,16 @@ def means(
 def count_distinct(labels: _Labels, n_clusters: int) -> int: ...
 def dense_distances(data: Data, centers: _Floats, wide: bool) -> NDArray[Any]: ...
 def sparse_distances(data: Data, centers: Centers) -> _Floats: ...
+def sparse_cluster_distances(
+    rows: Any,
+    squares: _Floats,
+    weights: _Floats,
+    edges: _Indices,
+    cluster_weights: _Floats,
+    targets: _Indices,
+    squared: bool,
+    n_threads: int,
+) -> tuple[_Floats, _Floats]: ...
 def cluster_distances(
     data: Data,
     labels: _Labels,
