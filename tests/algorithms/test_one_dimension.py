@@ -114,3 +114,25 @@ def test_memory_is_linear_and_input_is_untouched(n_clusters):
 
 def test_work_grows_with_rows():
     assert 0 < work(1000, 8) < work(1_000_000, 8)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_values_sorted_in_pieces_give_the_same_centres(monkeypatch, random, weighted):
+    values = random.integers(-300, 300, 2000) / 7
+    weights = random.integers(4, size=2000) * (np.arange(2000) > 200) * 1.0 if weighted else None
+    whole = optimal_centers(values, weights, 9)
+    monkeypatch.setattr("keenmeans._algorithms.one_dimension._SORTED_AT_ONCE", 100)
+    assert optimal_centers(values, weights, 9).tobytes() == whole.tobytes()
+
+
+def test_the_weights_of_equal_values_are_summed_in_the_order_of_the_rows(random):
+    values, weights = random.integers(7, size=3000), random.random(3000)
+    totals = np.array([np.cumsum(weights[values == value])[-1] for value in range(7)])
+    found = optimal_centers(values * 1.0, weights, 3)
+    assert found.tobytes() == optimal_centers(np.arange(7.0), totals, 3).tobytes()
+
+
+@pytest.mark.parametrize("weights", [None, np.ones(3)])
+def test_zero_has_one_sign_whichever_comes_first(weights):
+    for values in ([-0.0, 0.0, 1.0], [0.0, -0.0, 1.0]):
+        assert not np.signbit(optimal_centers(np.array(values), weights, 2)).any()

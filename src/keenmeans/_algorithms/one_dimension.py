@@ -22,6 +22,8 @@ _LEAST_WEIGHT = 2.0**-960
 _DROWNING = 1024
 # A summary this many times smaller finds the penalty for a fraction of one pass over the values.
 _SHRINK = 32
+# NumPy's sort is deaf to Ctrl-C, so it gets no more values than it sorts in a fraction of a second.
+_SORTED_AT_ONCE = 1 << 20
 
 
 class _Partition(NamedTuple):
@@ -55,15 +57,25 @@ def work(n_rows: int, n_clusters: int) -> float:
 
 def _distinct(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values that have weight, and their total weights, scaled."""
-    if weights is None:
-        values, counts = np.unique(values, return_counts=True)
-        return values, counts.astype(np.float64)
-    order = np.argsort(values)
-    order = order[weights[order] > 0]
-    values, weights = values[order], weights[order].astype(np.float64, copy=False)
-    weights = np.ldexp(weights, _WEIGHT_EXPONENT - math.frexp(weights.max())[1])
-    firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    return values[firsts], np.maximum(np.add.reduceat(weights, firsts), _LEAST_WEIGHT)
+    if weights is not None:
+        weights = weights.astype(np.float64, copy=False)
+        exponent = _WEIGHT_EXPONENT - math.frexp(weights.max())[1]
+
+    def between(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        if stop - start > _SORTED_AT_ONCE:
+            middle = (start + stop) // 2
+            return intervals.merge(*between(start, middle), *between(middle, stop))
+        some = np.add(values[start:stop], 0.0, dtype=np.float64)  # the sum turns -0.0 into 0.0
+        if weights is None:
+            some, counts = np.unique(some, return_counts=True)
+            return some, counts.astype(np.float64)
+        present = weights[start:stop] > 0
+        some, places = np.unique(some[present], return_inverse=True)
+        # Summed in the order of the rows: how a sort leaves equal values depends on the CPU.
+        totals = np.bincount(places, np.ldexp(weights[start:stop][present], exponent))
+        return some, np.maximum(totals, _LEAST_WEIGHT)
+
+    return between(0, len(values))
 
 
 def _means(

@@ -15,7 +15,8 @@ import numpy as np
 # optimum; on even data the best intervals have a share of 0.5, and longer spans are wasted.
 cdef double SPAN_SHARE = 0.4
 # Steps between looks for Ctrl-C: some milliseconds.
-cdef Py_ssize_t STEPS_PER_LOOK = 1 << 22
+cdef enum:
+    STEPS_PER_LOOK = 1 << 22
 
 
 cdef struct Search:
@@ -52,6 +53,14 @@ cdef inline void extend(Part* part, double gap, double weight) noexcept nogil:
     part.error += part.moment * from_mean * (weight * part.lightness)
 
 
+cdef inline int look(Py_ssize_t position) except -1 nogil:
+    """Hear Ctrl-C in a loop over the values."""
+    if (position + 1) % STEPS_PER_LOOK == 0:
+        with gil:
+            PyErr_CheckSignals()
+    return 0
+
+
 cdef inline int count_steps(Search* search, Py_ssize_t steps) except -1 nogil:
     search.steps += steps
     if search.steps > STEPS_PER_LOOK:
@@ -61,7 +70,7 @@ cdef inline int count_steps(Search* search, Py_ssize_t steps) except -1 nogil:
     return 0
 
 
-cdef void measure_left(Search* search, Py_ssize_t pivot) noexcept nogil:
+cdef int measure_left(Search* search, Py_ssize_t pivot) except -1 nogil:
     cdef const double* x = search.values
     cdef const double* w = search.weights
     cdef Py_ssize_t i
@@ -79,9 +88,11 @@ cdef void measure_left(Search* search, Py_ssize_t pivot) noexcept nogil:
         search.lightness[i] = part.lightness
         search.distance[i] = moment * part.lightness
         search.error[i] = search.best[i] + part.error
+        look(i)
+    return 0
 
 
-cdef Py_ssize_t measure_right(Search* search, Py_ssize_t pivot) noexcept nogil:
+cdef Py_ssize_t measure_right(Search* search, Py_ssize_t pivot) except -1 nogil:
     """Measure one span, and return its last end."""
     cdef const double* x = search.values
     cdef const double* w = search.weights
@@ -99,6 +110,7 @@ cdef Py_ssize_t measure_right(Search* search, Py_ssize_t pivot) noexcept nogil:
             return end
         moment += w[end] * (x[end] - x[pivot])
         end += 1
+        look(end)
 
 
 cdef inline void choose_start(
@@ -136,7 +148,7 @@ cdef int choose_starts(Search* search, Py_ssize_t pivot, Py_ssize_t last) except
     return 0
 
 
-cdef Py_ssize_t better_start(Search* search, Py_ssize_t pivot, Py_ssize_t end) noexcept nogil:
+cdef Py_ssize_t better_start(Search* search, Py_ssize_t pivot, Py_ssize_t end) except -1 nogil:
     """The best start past the pivot if it beats the chosen one, else 0."""
     cdef const double* x = search.values
     cdef Py_ssize_t i, found = 0
@@ -147,6 +159,7 @@ cdef Py_ssize_t better_start(Search* search, Py_ssize_t pivot, Py_ssize_t end) n
             least = search.best[i] + part.error
             found = i
         extend(&part, x[i] - x[i - 1], search.weights[i - 1])
+        look(i)
     return found
 
 
@@ -207,5 +220,28 @@ def squared_error(
             part = part_of(weights[edges[interval]])
             for i in range(edges[interval] + 1, edges[interval + 1]):
                 extend(&part, values[i] - values[i - 1], weights[i])
+                look(i)
             total += part.error
     return total
+
+
+def merge(
+    const double[::1] left,
+    const double[::1] left_weights,
+    const double[::1] right,
+    const double[::1] right_weights,
+):
+    """Join two runs of distinct ascending values; one that is in both gets both weights."""
+    cdef Py_ssize_t n_left = left.shape[0], n_right = right.shape[0], i = 0, j = 0, size = 0
+    joined = np.empty((2, n_left + n_right))
+    cdef double[:, ::1] out = joined
+    cdef double a, b
+    with nogil:
+        while i < n_left or j < n_right:
+            a = left[i] if i < n_left else INFINITY
+            b = right[j] if j < n_right else INFINITY
+            out[0, size] = min(a, b)
+            out[1, size] = (left_weights[i] if a <= b else 0) + (right_weights[j] if b <= a else 0)
+            i, j, size = i + (a <= b), j + (b <= a), size + 1
+            look(size)
+    return joined[0, :size], joined[1, :size]
