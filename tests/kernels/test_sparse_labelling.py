@@ -57,3 +57,16 @@ def test_rows_at_every_small_distance_from_a_boundary(kernels, describe, random,
     for labeller in (plain, screened):
         labeller.label(kernels.Centers(data, centers * scale))
     assert_array_equal(screened.labels, plain.labels)
+
+
+@pytest.mark.parametrize("shared", [[1.7e18, 2.9e18], [1.7e18, 1.3e9], [3e60, 7e40, 1.1e20, 9e19]])
+def test_distances_stay_accurate_beside_several_huge_columns(kernels, describe, random, shared):
+    X = random.random((40, 21)) * (random.random((40, 21)) < 0.3)
+    centers = random.random((5, 21))
+    for values in (X, centers):
+        values[:, 3 : 3 + len(shared)] = np.pi * np.array(shared)
+    data, (labels, squares) = describe(sparse.csr_array(X)), oracle.nearest(X, centers)
+    labeller, found = kernels.SparseLabeller(data, 5), np.empty(40)
+    labeller.label(kernels.Centers(data, centers), found)
+    assert_array_equal(labeller.labels, labels)
+    assert_allclose(found, squares, 1e-13)

@@ -2,6 +2,10 @@
 # fused multiply-add, and the order of every sum is the same for all vector widths.
 
 cdef double LARGEST_DISTANCE = 1e200
+# Shares of a squared length, which is held to about 106 bits. What a subtraction leaves below the
+# first has too few of them, and cannot include a square above the second.
+cdef double LOST_SHARE = 2.0 ** -50
+cdef double LIGHT_SHARE = 2.0 ** -48
 
 cdef enum:
     PARTIAL_SUMS = 16
@@ -13,6 +17,9 @@ cdef struct Norm:
     double high
     double low
     Py_ssize_t non_zeros
+    # The same sum over the squares below LIGHT_SHARE of it.
+    double light_high
+    double light_low
 
 
 cdef struct Points:
@@ -91,8 +98,8 @@ cdef Norm norm_of(const double* center, Py_ssize_t d) noexcept nogil:
     cdef vd highs[PARTIAL_SUMS]
     cdef vd lows[PARTIAL_SUMS]
     cdef vd values
-    cdef Norm norm = Norm(0, 0, 0)
-    cdef Py_ssize_t block, part, at, non_zeros = 0
+    cdef Norm norm = Norm(0, 0, 0, 0, 0)
+    cdef Py_ssize_t block, part, at, non_zeros = 0, n_heavy = 0
     for part in range(PARTIAL_SUMS // DOUBLE_LANES):
         highs[part] = lows[part] = splat_double(0)
     for block in range(d // PARTIAL_SUMS):
@@ -104,17 +111,46 @@ cdef Norm norm_of(const double* center, Py_ssize_t d) noexcept nogil:
     for part in range(PARTIAL_SUMS):
         add_exactly(&norm.high, &norm.low, (<double*>highs)[part])
         norm.low += (<double*>lows)[part]
-    for at in range(d):  # on the bits, which compilers vectorise
-        non_zeros += ((<const uint64_t*>center)[at] << 1) != 0
+    cdef double light = LIGHT_SHARE * norm.high
+    for at in range(d):
+        non_zeros += ((<const uint64_t*>center)[at] << 1) != 0  # on the bits, to be vectorised
+        n_heavy += center[at] * center[at] >= light
     norm.non_zeros = non_zeros
+    if n_heavy < non_zeros:
+        for at in range(d):
+            if 0 < center[at] * center[at] < light:
+                add_exactly(&norm.light_high, &norm.light_low, center[at] * center[at])
     return norm
 
 
+cdef double light_rest(
+    const Table* table, Py_ssize_t row, const double* center, const Norm* norm, double beside
+) noexcept nogil:
+    """The centre's squares outside a row that has all its huge columns, to be added to `beside`."""
+    cdef double high = norm.light_high, low = norm.light_low, square
+    cdef Py_ssize_t at, column, stop = table.starts[row + 1]
+    for at in range(table.starts[row], stop):
+        square = center[table.columns[at]] * center[table.columns[at]]
+        if square < LIGHT_SHARE * norm.high:
+            add_exactly(&high, &low, -square)
+    if beside + (high + low) >= LOST_SHARE * norm.light_high:
+        return max(high + low, 0.0)
+    # That cancelled too, so every column is visited.
+    high, low, at = 0, 0, table.starts[row]
+    for column in range(table.n_columns):
+        if at < stop and table.columns[at] == column:
+            at += 1
+        else:
+            add_exactly(&high, &low, center[column] * center[column])
+    return high + low
+
+
 cdef double sparse_distance(
-    const Table* table, Py_ssize_t row, const double* center, Norm rest
+    const Table* table, Py_ssize_t row, const double* center, const Norm* norm
 ) noexcept nogil:
     """The sum over the row's entries, plus what they leave of the centre's squared length."""
     cdef double total = 0, scale = scale_of(table, row), gap, coordinate
+    cdef Norm rest = norm[0]
     cdef Py_ssize_t at
     for at in range(table.starts[row], table.starts[row + 1]):
         coordinate = center[table.columns[at]]
@@ -122,7 +158,11 @@ cdef double sparse_distance(
         total += gap * gap
         add_exactly(&rest.high, &rest.low, -coordinate * coordinate)
         rest.non_zeros -= coordinate != 0
-    return total + max(rest.high + rest.low, 0.0) if rest.non_zeros else total
+    if not rest.non_zeros:
+        return total
+    if total + (rest.high + rest.low) < LOST_SHARE * norm.high:
+        return total + light_rest(table, row, center, norm, total)
+    return total + max(rest.high + rest.low, 0.0)
 
 
 cdef inline double distance(
@@ -132,7 +172,7 @@ cdef inline double distance(
     cdef const double* center = centers.values + index * table.n_columns
     cdef double result
     if table.starts:
-        result = sparse_distance(table, row, center, centers.norms[index])
+        result = sparse_distance(table, row, center, &centers.norms[index])
     else:
         result = row_distance(
             dense_row(table, row), table.kind, scale_of(table, row), center, table.n_columns

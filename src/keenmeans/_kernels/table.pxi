@@ -23,7 +23,7 @@ cdef struct Table:
     Kind kind
     Py_ssize_t row_stride  # in bytes, when dense
     const int64_t* starts  # CSR row starts, NULL when dense
-    const int32_t* columns  # CSR columns, without repeats in a row
+    const int32_t* columns  # CSR columns, ascending in each row
     const double* scales  # each row is multiplied by its own; NULL for ones
     const double* weights  # NULL for ones
     bint suspect  # a pass met a value that may be NaN, infinite or too large
