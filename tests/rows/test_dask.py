@@ -1,5 +1,7 @@
 """Dask arrays on the local schedulers, against the same synthetic data in memory."""
 
+import pickle
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -303,3 +305,74 @@ def test_identical_rows_warn_of_unused_clusters(form):
     lazy = da.ones((40, 2), chunks=((0, 30, 10), 2), dtype=bool).map_blocks(form)
     with pytest.warns(ConvergenceWarning, match=r"distinct clusters \(1\)"):
         assert KMeans(3).fit(lazy).inertia_ == 0
+
+
+def merged_frames(method):
+    """Synthetic: only the rows near x = 10 have weight. Also returns their mean."""
+    n, random = 600, np.random.default_rng(0)
+    left = pd.DataFrame({"id": range(n), "x": random.normal(size=n) + 10 * (np.arange(n) % 2)})
+    right = pd.DataFrame({"id": range(n), "w": np.arange(n) % 2 * 1.0})
+    frames = (dd.from_pandas(frame, 6) for frame in (left, right))
+    return dd.merge(*frames, on="id", shuffle_method=method, broadcast=False), left.x[1::2].mean()
+
+
+def columns_of_one_array(merged):
+    array = merged[["x", "w"]].to_dask_array(lengths=True)
+    return array[:, :1], array[:, 1]
+
+
+def columns_persisted(merged):
+    held = merged.persist()
+    return held[["x"]].values, held.w.compute().to_numpy()
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks"])
+@pytest.mark.parametrize(
+    "split", [lambda merged: (merged[["x"]], merged.w), columns_of_one_array, columns_persisted]
+)
+def test_weights_stay_with_their_rows_through_a_shuffle(method, split):
+    merged, mean = merged_frames(method)
+    rows, weights = split(merged)
+    with dask.config.set(num_workers=6):  # so that the rows arrive in any order
+        model = KMeans(1).fit(rows, sample_weight=weights)
+    assert model.cluster_centers_[0, 0] == pytest.approx(mean)
+
+
+@pytest.mark.parametrize("taken", [lambda w: w.values, lambda w: w.compute()])
+def test_weights_from_another_run_of_a_shuffle_are_refused(taken):
+    merged, _ = merged_frames("disk")
+    with pytest.raises(ValueError, match="persist"):
+        KMeans(1).fit(merged[["x"]].values, sample_weight=taken(merged.w))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_a_frame_with_a_series_of_weights_fits_as_in_memory(dtype):
+    values = (X * 10).astype(dtype)
+    frame = dd.from_pandas(pd.DataFrame(values).add_prefix("x").assign(w=WEIGHTS), 4)
+    frame, kept = frame[frame.index.to_series() >= 400], slice(400, None)  # an empty partition
+    found = KMeans(6, init=values[:6]).fit(frame.drop(columns="w"), sample_weight=frame.w)
+    wanted = KMeans(6, init=values[:6]).fit(values[kept], sample_weight=WEIGHTS[kept])
+    assert_array_equal(found.labels_.compute(), wanted.labels_)
+    assert found.cluster_centers_.dtype == wanted.cluster_centers_.dtype
+
+
+def test_a_block_that_gives_both_rows_and_weights_is_read_once_a_pass():
+    model, reads = KMeans.from_centers(X[:6]), []
+
+    def read(block):
+        reads.append(len(block))
+        return block
+
+    both = chunked(np.c_[X, WEIGHTS]).map_blocks(read, meta=X[:0])
+    with Passes() as passes:
+        score = model.score(both[:, :5], sample_weight=both[:, 5])
+    assert score == pytest.approx(model.score(X, sample_weight=WEIGHTS))
+    assert sum(reads) == passes.count * len(X)
+
+
+@pytest.mark.parametrize("trim", [0, 0.1])
+def test_a_pickled_fit_holds_no_rows(trim):
+    model = KMeans(6, init=chunked(X[-6:] + 1), trim=trim).fit(chunked(X).map_blocks(lambda b: b))
+    stored = pickle.dumps(model)
+    assert len(stored) < X.nbytes / 20
+    assert_array_equal(pickle.loads(stored).predict(X), model.labels_.compute())

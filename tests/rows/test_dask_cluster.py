@@ -5,10 +5,13 @@ import signal
 
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, wait
 from distributed.diagnostics.plugin import SchedulerPlugin
+from distributed.utils_test import captured_logger
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 
@@ -110,6 +113,40 @@ def test_an_array_on_disk_four_times_the_memory_of_the_workers_completes(client,
     assert found.inertia_ < 1.01 * n_chunks * KMeans(8, random_state=0).fit(block).inertia_
     assert_array_equal(found.labels_[-len(block) :].compute(), found.predict(block))
     assert client.run(os.getpid) == workers  # none was restarted for its memory
+
+
+@pytest.mark.parametrize("retries", [1, lambda key: 1 if key[0].startswith("read") else 0])
+def test_annotations_reach_the_tasks_that_make_the_blocks(client, tmp_path, retries):
+    def read(block):
+        if not (mark := tmp_path / str(block[0, 0])).exists():
+            mark.touch()
+            raise OSError("transient")
+        return block
+
+    lazy = da.from_array(X[:600], chunks=(200, -1))
+    with dask.annotate(retries=retries):
+        flaky = lazy.map_blocks(read, meta=X[:0])
+    assert_same_bits(model().fit(flaky), model().fit(lazy))
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_uploads_leave_the_callers_keys_their_meaning(client):
+    lazy = da.from_array(X[:600], chunks=(200, 8))
+    with captured_logger("distributed.scheduler", level="WARNING") as log:
+        for _ in range(2):
+            model(callback=lambda _: lazy.sum().compute()).fit(lazy).labels_.compute()
+    assert "run_spec" not in log.getvalue()
+
+
+def test_weights_stay_with_their_rows_through_a_shuffle_between_workers(client):
+    left = pd.DataFrame({"id": range(600), "x": X[:600, 0]})
+    right = pd.DataFrame({"id": range(600), "w": WEIGHTS[:600]})
+    frames = (dd.from_pandas(frame, 3) for frame in (left, right))
+    merged = dd.merge(*frames, on="id", shuffle_method="p2p", broadcast=False)
+    fitted = KMeans(1, init=[[0]]).fit(merged[["x"]], sample_weight=merged.w)
+    assert fitted.cluster_centers_[0, 0] == pytest.approx(np.average(left.x, weights=right.w))
+    with pytest.raises(ValueError, match="persist"):
+        KMeans(1).fit(merged[["x"]], sample_weight=WEIGHTS[:600])
 
 
 def test_killing_a_worker_changes_nothing(client):

@@ -3,7 +3,7 @@
 Tasks keep no state, so a lost worker costs only the tasks it held.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from math import isnan
 from operator import itemgetter
@@ -11,18 +11,19 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 import dask.array as da
-import dask.core
 import dask.local
 import dask.threaded
 import numpy as np
 from dask.base import get_scheduler
-from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
+lazy from dask.dataframe.dask_expr._expr import are_co_aligned
 
 from ..._kernels import thread_count
 from ..checks import Matrix, as_matrix, as_weights, check_values, is_dask, result_dtype
 from ..in_memory import rows_of
 from ..memory import MemoryRows
+from .sources import Sources, check_same_order
 
 _FAN_IN = 16  # a constant, not Dask's setting, since it fixes the order of additions
 
@@ -61,12 +62,13 @@ class Chunks:
     """A Dask array cut into whole rows, with its weights cut the same way."""
 
     def __init__(self, X: Any, sample_weight: Any, spherical: bool, n_threads: int | None) -> None:
+        X, sample_weight = _side_by_side(X, sample_weight)
         self.array = _as_row_blocks(X)
         self.dtype = result_dtype(self.array.dtype)
         self._sizes = self.array.chunks[0]
         self._starts = np.cumsum((0, *self._sizes)).tolist()
         self._filled = [index for index, size in enumerate(self._sizes) if size]
-        self._weights = _as_weight_blocks(sample_weight, self._sizes)
+        self._weights = _as_weight_blocks(sample_weight, self.array)
         self._spherical, self._n_threads = spherical, n_threads
         self._get: Any = get_scheduler(cls=da.Array)
 
@@ -82,8 +84,8 @@ class Chunks:
         self, works: Sequence[Callable[..., T] | None], combine: Callable[..., T]
     ) -> T:
         """As `reduce`, with its own work for each chunk. A chunk with None is not read."""
-        sources, inputs = self._sources
-        graph, token, n_threads = dict(sources), uuid4().hex, self._threads_per_task()
+        inputs, token, n_threads = self._sources.blocks, uuid4().hex, self._threads_per_task()
+        graph: dict[Any, Any] = {}
         keys: list[Any] = []
         for index, work in zip(self._filled, works, strict=True):
             if work is not None:
@@ -96,7 +98,7 @@ class Chunks:
             keys = [(f"keenmeans_merge-{token}", len(keys), at) for at in range(len(groups))]
             for key, group in zip(keys, groups, strict=True):
                 graph[key] = Task(key, _merge, combine, *map(TaskRef, group))
-        (result,) = self._get(_needed(graph, keys), keys)
+        (result,) = self._get(self._sources.with_tasks(graph, keys), keys)
         if isinstance(result, ValueError):
             raise result
         return result
@@ -126,21 +128,9 @@ class Chunks:
         return 1
 
     @cached_property
-    def _sources(self) -> tuple[dict[Any, Any], list[list[Any]]]:
-        """The graph of the input, optimised once for all passes, and each array's blocks."""
-        client = getattr(self._get, "__self__", None)  # of a distributed cluster
-        self._uploads: list[Any] = []
-        graph: dict[Any, Any] = {}
-        inputs = []
-        for array in [self.array] if self._weights is None else [self.array, self._weights]:
-            if client is not None:
-                array = _upload(array, client, self._uploads)
-            blocks = array.to_delayed().ravel()
-            own = dict(blocks[0].dask)
-            graph |= own
-            # A block that is read inside the task that uses it is never stored or sent.
-            inputs.append([_inlined(own, block.key) for block in blocks])
-        return graph, inputs
+    def _sources(self) -> Sources:
+        arrays = [self.array] if self._weights is None else [self.array, self._weights]
+        return Sources(arrays, getattr(self._get, "__self__", None))  # a cluster's client
 
 
 def _name_of(work: Any) -> str:
@@ -148,45 +138,24 @@ def _name_of(work: Any) -> str:
     return f"keenmeans_{getattr(work, 'func', work).__name__.lstrip('_')}"
 
 
-def _needed(graph: Mapping[Any, Any], keys: Sequence[Any]) -> dict[Any, Any]:
-    """The tasks behind `keys`. Dask's `cull` fails on references to data that a cluster holds."""
-    found, waiting = {}, list(keys)
-    while waiting:
-        key = waiting.pop()
-        if key in graph and key not in found:
-            found[key] = graph[key]
-            waiting += dask.core.get_dependencies(graph, key)
-    return found
-
-
-def _inlined(graph: Mapping[Any, Any], key: Any) -> Any:
-    key = getattr(graph.get(key), "target", key)  # fusion and uploads leave an alias behind
-    node = graph.get(key)  # missing if the cluster holds the block
-    return node if isinstance(node, Task) else TaskRef(key)
-
-
-def _upload(array: da.Array, client: Any, futures: list[Any]) -> da.Array:
-    """Send NumPy data held in the graph to the cluster once, or every pass would carry it.
-
-    It goes as tasks, which unlike scattered data survive the loss of a worker.
-    """
-    graph = array.dask
-    # Only the keys are taken from the culled graph, since culling renames its layers.
-    used = set(graph.cull(set(dask.core.flatten(array.__dask_keys__()))))
-    layers = dict(graph.layers)
-    for name, layer in graph.layers.items():
-        if not isinstance(layer, MaterializedLayer):
-            continue
-        held = {k: v for k, v in layer.items() if k in used and isinstance(v, np.ndarray)}
-        if held:
-            token = uuid4().hex
-            tasks = {(f"keenmeans_input-{token}", i): v for i, v in enumerate(held.values())}
-            sent = client.get(tasks, list(tasks), sync=False)
-            futures += sent
-            layers[name] = MaterializedLayer({**layer, **dict(zip(held, sent, strict=True))})
-    return da.Array(
-        HighLevelGraph(layers, graph.dependencies), array.name, array.chunks, meta=array
+def _side_by_side(X: Any, sample_weight: Any) -> tuple[Any, Any]:
+    """A frame and its series of weights as arrays of one graph, in which a shuffle runs once."""
+    if isinstance(X, da.Array) or isinstance(sample_weight, da.Array) or not is_dask(sample_weight):
+        return X, sample_weight
+    if X.ndim != 2 or sample_weight.ndim != 1 or not are_co_aligned(X.expr, sample_weight.expr):
+        return X, sample_weight
+    pairs = X.map_partitions(_paired, sample_weight, meta=np.empty(0, object))
+    sizes = tuple(pairs.map_blocks(lambda pair: np.array([len(pair[1])]), dtype=int).compute())
+    return (
+        pairs.map_blocks(
+            itemgetter(0), new_axis=1, chunks=(sizes, X.shape[1:]), meta=X._meta.to_numpy()
+        ),
+        pairs.map_blocks(itemgetter(1), chunks=(sizes,), meta=np.empty(0)),
     )
+
+
+def _paired(frame: Any, weights: Any) -> Any:
+    return np.fromiter([frame.to_numpy(), weights.to_numpy()], object)
 
 
 def _with_known_sizes(collection: Any) -> da.Array:
@@ -204,17 +173,19 @@ def _as_row_blocks(X: Any) -> da.Array:
     return array.rechunk({1: -1}, method="tasks")
 
 
-def _as_weight_blocks(sample_weight: Any, sizes: tuple[int, ...]) -> da.Array | None:
-    n_rows = sum(sizes)
+def _as_weight_blocks(sample_weight: Any, rows: da.Array) -> da.Array | None:
+    n_rows, sizes = rows.shape[0], rows.chunks[0]
     if sample_weight is None:
         return None
     if is_dask(sample_weight) and sample_weight.ndim:
         weights = _with_known_sizes(sample_weight)
         if weights.shape != (n_rows,):
             raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}!")
+        check_same_order(rows, weights)
         return weights.rechunk((sizes,), method="tasks")
     given = np.asarray(sample_weight)
     checked: Any = as_weights(given, n_rows if given.ndim else 1)
     if not given.ndim:
         return da.full(n_rows, checked[0], chunks=(sizes,))
+    check_same_order(rows, None)
     return da.from_array(checked, chunks=(sizes,), name=False)
