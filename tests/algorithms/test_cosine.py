@@ -61,3 +61,15 @@ def test_input_without_a_direction_is_refused():
         KMeans(2, metric="cosine").fit(np.zeros((5, 2)))
     with pytest.raises(ValueError, match="no initial center may be zero"):
         KMeans(2, metric="cosine", init=[[0, 0], [1, 1]]).fit(np.eye(2))
+
+
+@FORMS
+@pytest.mark.parametrize("trim", [0.03, 0.2])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_zero_rows_are_trimmed_as_any_row_that_costs_1(make_groups, random, form, trim, weighted):
+    X, weights = make_groups(200, 4, 3), random.random(200) if weighted else np.ones(200)
+    X[::10] = 0
+    model = KMeans(3, metric="cosine", trim=trim, random_state=0)
+    costs = model.fit_transform(form(X), sample_weight=weights if weighted else None).min(axis=1)
+    assert_array_equal(model.trimmed_, oracle.farthest_share(costs, weights, trim))
+    assert model.inertia_ == pytest.approx((weights * costs)[~model.trimmed_].sum())

@@ -34,7 +34,7 @@ def lloyd(
     last_refill = inf
     for iteration in range(1, stop.max_iter + 1):
         totals = assignment.update(centers)
-        moved, shift, n_empty = rows.means(totals, centers)
+        moved, shift, n_empty = assignment.means(totals, centers)
         refilled = False
         if n_empty:
             inertia = assignment.inertia()

@@ -11,7 +11,7 @@ cdef double WORN = 4096
 
 
 cdef struct Account:
-    # One cluster in one stripe: a cache line, followed by its sums.
+    # One cluster in one stripe: a cache line, followed by its sums unless those are in place.
     double weight
     double lost_weight
     double lost_size  # sum of weight * length of the rows that left
@@ -20,9 +20,13 @@ cdef struct Account:
 
 
 cdef inline void add_row(
-    const Table* table, Py_ssize_t row, double weight, const double* origin, Account* account
+    const Table* table,
+    Py_ssize_t row,
+    double weight,
+    const double* origin,
+    Account* account,
+    double* sums,
 ) noexcept nogil:
-    cdef double* sums = <double*>(account + 1)
     cdef double scale = scale_of(table, row), term
     cdef const char* values = dense_row(table, row)
     cdef Py_ssize_t at = 0, d = table.n_columns
@@ -72,6 +76,7 @@ cdef class Totals(Job):
     cdef const double* origin
     cdef object origin_owner
     cdef bint merging, fresh, worn
+    cdef bint in_place  # one stripe of sparse rows adds straight into `sums`, which may be wide
     cdef double[:, ::1] sums_view
     cdef double[::1] weights_view
     cdef readonly object sums, weights
@@ -95,7 +100,8 @@ cdef class Totals(Job):
             and n * data.row_cycles > 2e5
         ):
             self.n_owners *= 2
-        self.account_size = sizeof(Account) + 8 * round_up(d, 8)
+        self.in_place = data.table.starts != NULL and self.n_stripes == 1
+        self.account_size = sizeof(Account) + (0 if self.in_place else 8 * round_up(d, 8))
         self.accounts = self.reserve_each(
             self.n_stripes * self.n_owners, ceil_div(n_clusters, self.n_owners) * self.account_size
         )
@@ -122,7 +128,8 @@ cdef class Totals(Job):
         if self.n_owners > 1:
             memcpy(self.counted, self.labels, 4 * n)
         self.merging = True
-        self.dispatch(self.n_clusters, self.n_stripes * self.n_clusters * self.account_size / 16.0)
+        cdef Py_ssize_t size = self.account_size + self.in_place * 8 * self.data.table.n_columns
+        self.dispatch(self.n_clusters, self.n_stripes * self.n_clusters * size / 16.0)
         self.fresh = False
         return 0
 
@@ -133,6 +140,9 @@ cdef class Totals(Job):
             <char*>block_of(self.accounts, task)
             + (cluster >> first_bit(self.n_owners)) * self.account_size
         )
+
+    cdef inline double* sums_of(self, Account* account, Py_ssize_t cluster) noexcept nogil:
+        return &self.sums_view[cluster, 0] if self.in_place else <double*>(account + 1)
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Py_ssize_t task
@@ -150,6 +160,8 @@ cdef class Totals(Job):
         cdef Py_ssize_t cluster = owner, base, count
         while self.fresh and cluster < self.n_clusters:
             memset(self.account(stripe, cluster), 0, self.account_size)
+            if self.in_place:
+                memset(&self.sums_view[cluster, 0], 0, 8 * self.data.table.n_columns)
             cluster += self.n_owners
         while start < stop:
             base, count = start, 0
@@ -193,10 +205,11 @@ cdef class Totals(Job):
             new = self.labels[row]
             old = -1 if self.fresh else self.counted[row]
             if new >= 0 and new & low_bits == owner:
-                add_row(&table, row, weight, self.origin, self.account(stripe, new))
+                account = self.account(stripe, new)
+                add_row(&table, row, weight, self.origin, account, self.sums_of(account, new))
             if old >= 0 and old & low_bits == owner:
                 account = self.account(stripe, old)
-                add_row(&table, row, -weight, self.origin, account)
+                add_row(&table, row, -weight, self.origin, account, self.sums_of(account, old))
                 account.lost_weight += weight
                 account.lost_size += weight * sqrt(squared_length(&table, row, self.origin))
             if not low_bits:
@@ -217,7 +230,8 @@ cdef class Totals(Job):
             lost_size += account.lost_size
         if not touched:
             return
-        memcpy(sums, self.account(0, cluster) + 1, 8 * d)
+        if not self.in_place:
+            memcpy(sums, self.account(0, cluster) + 1, 8 * d)
         for stripe in range(1, self.n_stripes):
             account = self.account(stripe, cluster)
             for at in range(d):

@@ -10,6 +10,8 @@ from .memory import MemoryRows
 
 type Marks = NDArray[np.bool_]
 
+_RIGHT_ANGLE = 2.0  # the squared distance between unit vectors whose cosine is 0
+
 
 class MemoryAssignment(Assignment):
     """Keep one through related descents: it holds the bounds that make later passes cheap."""
@@ -61,37 +63,50 @@ class MemoryAssignment(Assignment):
 
     def _trim(self) -> None:
         if self.trim:
-            self.trimmed = self.farthest_share(self.distances())
+            self.trimmed = self.farthest_share(self.ranked_distances())
+
+    def ranked_distances(self) -> Floats:
+        """The distances that trimming goes by: a zero row's is what its cost of 1 - cos means."""
+        distances = self.distances()
+        if self.rows.blank is not None:
+            distances = distances.copy()
+            distances[self.rows.blank] = _RIGHT_ANGLE
+        return distances
+
+    def trimmable_weight(self) -> float:
+        weights = self.rows.given_weights
+        return float(self.rows.shape[0] if weights is None else weights.sum())
 
     def farthest_share(self, distances: Floats) -> Marks:
         """Mark the farthest rows, as many as weigh at most the allowance."""
-        n, weights, allowance = len(distances), self.rows.weights, self.allowance()
-        count = int(self.trim * n) + 2
-        while True:
-            rows = _largest(distances, count)
-            carried = np.cumsum(np.ones(len(rows)) if weights is None else weights[rows])
-            if carried[-1] > allowance or count >= n:
-                break
-            count *= 4
-        marked = np.zeros(n, bool)
-        marked[rows[carried <= allowance]] = True
-        return marked
+        return kernels.farthest_share(distances, self.rows.given_weights, self.allowance())
 
     def totals(self) -> Totals:
         assert self._centers is not None
         if self._totals is None or len(self._totals.weights) != len(self._centers):
             self._totals = kernels.Totals(self.rows.data, len(self._centers), self.rows.origin)
-        trimmed = self.trimmed
-        self._totals.update(self.labels if trimmed is None else np.where(trimmed, -1, self.labels))
+        self._counted = self.counted_labels()
+        self._totals.update(self._counted)
         return Totals(self._totals.sums, self._totals.weights)
+
+    def counted_labels(self) -> Labels:
+        """The labels, with -1 for the trimmed rows."""
+        return self.labels if self.trimmed is None else np.where(self.trimmed, -1, self.labels)
+
+    def mended(self, means: Floats, weights: Floats) -> Floats:
+        return self.rows.mended(means, weights, self._counted)
 
     def _costs(self) -> Floats:
         distances = self.distances()
         return distances if self.trimmed is None else np.where(self.trimmed, 0.0, distances)
 
     def inertia(self) -> float:
-        total = self.rows.total(self._costs())
-        return total / 2 + self.rows.blank_weight if self.rows.spherical else total
+        rows, total = self.rows, self.rows.total(self._costs())
+        if rows.blank is not None:  # they weigh nothing in `total`
+            kept = rows.blank if self.trimmed is None else rows.blank[~self.trimmed[rows.blank]]
+            weights = rows.given_weights
+            total += _RIGHT_ANGLE * float(len(kept) if weights is None else weights[kept].sum())
+        return total / 2 if rows.spherical else total
 
     def cost_of(self, centers: Floats) -> float:
         """The untrimmed SSE of these centres, which may be the next step of a descent."""

@@ -108,6 +108,16 @@ class Assignment(ABC):
         """Label the rows, and total those that are not trimmed."""
 
     @abstractmethod
+    def mended(self, means: Floats, weights: Floats) -> Floats:
+        """The means of the last update, with the digits its sums lost; if none, the same object."""
+
+    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
+        """As `Rows.means`, for the totals of the last update."""
+        rough, shift, n_empty = self.rows.means(totals, old)
+        means = self.mended(rough, totals.weights)
+        return means, shift if means is rough else float(((means - old) ** 2).sum()), n_empty
+
+    @abstractmethod
     def inertia(self) -> float: ...
 
     @abstractmethod
@@ -118,6 +128,10 @@ class Assignment(ABC):
     def labelling(self, centers: Floats) -> Labelling:
         """The outcome for these centres; later calls do not change it."""
 
+    @abstractmethod
+    def trimmable_weight(self) -> float:
+        """The weight of all rows, with the zero rows that `Rows.total_weight` leaves out."""
+
     def allowance(self) -> float:
         """The most weight that is trimmed. The excess keeps a whole row from rounding away."""
-        return self.trim and self.trim * self.rows.total_weight() * (1 + 1e-12)
+        return self.trim and self.trim * self.trimmable_weight() * (1 + 1e-12)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._kernels import kernels
 from .base import Indices, Labels, Rows, Totals
 from .checks import SMALLEST, Floats, Matrix, check_values
+from .mending import mend
 from .screens import Tracker
 
 _MEAN_SAMPLE = 512  # rows that estimate the mean a sample is drawn around
@@ -34,7 +35,7 @@ class MemoryRows(Rows):
         self._checked = False
         self._scales: Floats | None = None
         self.blank: Indices | None = None  # zero rows, when spherical
-        self.blank_weight = 0.0
+        self.given_weights = weights  # in which the zero rows keep theirs
         self.data = self._describe()
         if spherical:
             self._scale_to_unit_length()
@@ -65,7 +66,6 @@ class MemoryRows(Rows):
             # A zero row has no direction: it moves no centre, and costs 1 - cos = 1 anywhere.
             self.blank = np.flatnonzero(self._scales == 0)
             self.weights = self.all_weights().copy()
-            self.blank_weight = float(self.weights[self.blank].sum())
             self.weights[self.blank] = 0
         self.data = self._describe()
 
@@ -126,7 +126,13 @@ class MemoryRows(Rows):
         totals = self.totals_of(labels, n_clusters)
         zeros = np.zeros(totals.sums.shape)
         means = kernels.means(*totals, zeros, False, False, self.n_threads, self.origin)[0]
-        return means, totals.weights
+        return self.mended(means, totals.weights, labels), totals.weights
+
+    def mended(self, means: Floats, weights: Floats, labels: Labels) -> Floats:
+        """The means of these labels, with any digits that their sums lost beside huge values."""
+        spread = kernels.typical_spread(self.data, labels, len(means))
+        residuals = partial(kernels.residuals, self.data, labels)
+        return mend(means, weights, self.origin, spread, residuals)
 
     def predict(self, centers: Floats) -> Labels:
         labeller = self.labeller(centers)

@@ -1,16 +1,19 @@
 """Totals and inertia of a Dask array. The labels are not kept: each pass finds them again."""
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
+from math import fsum, inf
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._kernels import kernels
 from ..assignment import Marks, MemoryAssignment, assigned
 from ..base import Assignment, Labelling, Outliers, Totals
 from ..checks import Floats
 from ..memory import MemoryRows
+from ..mending import mend
 from .rows import DaskRows
 from .survey import stack
 from .trimming import Cut, find_cut
@@ -25,15 +28,16 @@ class _Recipe(NamedTuple):
     def apply(self, rows: MemoryRows, first_row: int) -> MemoryAssignment:
         part = assigned(rows, self.centers)
         if self.cut:
-            part.trimmed = self.cut.marks(part.distances(), first_row)
+            part.trimmed = self.cut.marks(part.ranked_distances(), first_row)
         return part
 
 
 class _Tally(NamedTuple):
     used: NDArray[np.bool_]  # whether any row has each label, trimmed or not
     inertia: float
-    sums: Any = 0  # these two are left out of a pass that only labels
+    sums: Any = 0  # these are left out of a pass that only labels
     weights: Any = 0
+    spreads: tuple[float, ...] = ()  # within the clusters of each chunk
 
 
 class DaskAssignment(Assignment):
@@ -49,6 +53,22 @@ class DaskAssignment(Assignment):
     def update(self, centers: Floats) -> Totals:
         self._run(partial(_tally, self.rows.origin), centers)
         return Totals(self._tally.sums, self._tally.weights)
+
+    def mended(self, means: Floats, weights: Floats) -> Floats:
+        def residuals(*request: Any) -> Floats:
+            work = partial(_residuals, self._recipe, request)
+            return self._chunks.reduce(work, partial(reduce, np.add))
+
+        spreads = self._tally.spreads
+        spread = min((each for each in spreads if 0 < each < inf), default=min(spreads))
+        return mend(means, weights, self.rows.origin, spread, residuals)
+
+    def trimmable_weight(self) -> float:
+        return self._given_weight if self.rows.spherical else self.rows.total_weight()
+
+    @cached_property
+    def _given_weight(self) -> float:
+        return self._chunks.reduce(_given_weight, fsum)
 
     def _run(self, work: Callable[..., _Tally], centers: Floats) -> None:
         allowance = self.allowance()
@@ -80,7 +100,16 @@ def _tally(origin: Floats | None, recipe: _Recipe, rows: MemoryRows, first_row: 
     totals = part.totals()
     all_count = rows.weights is None and not recipe.cut  # so the weights show the labels in use
     used = totals.weights > 0 if all_count else _used(part, len(recipe.centers))
-    return _Tally(used, part.inertia(), *totals)
+    spread = kernels.typical_spread(rows.data, part.counted_labels(), len(recipe.centers))
+    return _Tally(used, part.inertia(), *totals, (spread,))
+
+
+def _residuals(recipe: _Recipe, request: Any, rows: MemoryRows, first_row: int) -> Floats:
+    return kernels.residuals(rows.data, recipe.apply(rows, first_row).counted_labels(), *request)
+
+
+def _given_weight(rows: MemoryRows, first_row: int) -> float:
+    return MemoryAssignment(rows).trimmable_weight()
 
 
 def _outcome(recipe: _Recipe, rows: MemoryRows, first_row: int) -> _Tally:

@@ -77,7 +77,8 @@ def _distance_keys(distances: Floats) -> Keys:
 
 
 def _histogram(centers: Floats, span: _Range, rows: MemoryRows, first_row: int) -> _Histogram:
-    keys, weights = _distance_keys(assigned(rows, centers).distances()), rows.all_weights()
+    keys = _distance_keys(assigned(rows, centers).ranked_distances())
+    weights = np.ones(len(keys)) if rows.given_weights is None else rows.given_weights
     inside = weights > 0
     if span.tied is not None:
         inside &= keys == span.tied
