@@ -14,8 +14,8 @@ from ..base import Assignment, Labelling, Outliers, Totals
 from ..checks import Floats
 from ..memory import MemoryRows
 from ..mending import mend
+from .moments import stack
 from .rows import DaskRows
-from .survey import stack
 from .trimming import Cut, find_cut
 
 
