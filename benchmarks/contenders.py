@@ -4,14 +4,18 @@ A builder takes (X, start) and returns the call to time, which takes a seed. Fit
 return the centres and a label for every row, because that is what a user waits for.
 """
 
+import statistics
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.asv.synthetic import fixed_iterations
+from benchmarks.objectives import sse
+from benchmarks.timing import measure
 
 LLOYD_ITERATIONS = 25
 SILHOUETTE_ROWS = 15_000
@@ -28,10 +32,6 @@ class Contender:
     @property
     def is_ours(self) -> bool:
         return self.module == "keenmeans"
-
-    @property
-    def is_installed(self) -> bool:
-        return find_spec(self.module.partition(".")[0]) is not None
 
     def build(self, X: np.ndarray, start: np.ndarray) -> Callable:
         entry = getattr(import_module(self.module), self.estimator)
@@ -126,3 +126,29 @@ JOBS = {
         "sklearn": Contender("sklearn.metrics", _silhouette, "silhouette_score"),
     },
 }
+
+
+@dataclass(frozen=True)
+class Result:
+    seconds: float
+    quality: float
+    seeds: int
+
+
+def run_contender(
+    job: str, name: str, rows_file: Path, start: np.ndarray, budget: float, most: int
+) -> Result:
+    """Median time and quality over several seeds, after a warm-up on a few rows."""
+    warnings.simplefilter("ignore")
+    contender, X = JOBS[job][name], np.load(rows_file)
+    contender.build(np.ascontiguousarray(X[:: max(1, len(X) // 2000)]), start[:8])(0)
+    timing = measure(contender.build(X, start), budget, most)
+    if job == "silhouette":
+        return Result(timing.seconds, float(timing.results[0]), len(timing.results))
+    fits = timing.results[:1] if job in ("lloyd", "predict") else timing.results
+    if any(c.shape != start.shape or len(labels) != len(X) for c, labels in fits):
+        raise RuntimeError(f"{name} returned the wrong shape")
+    costs = [sse(X, *fit) for fit in fits]
+    if contender.is_ours and costs[0] > sse(X, fits[0][0]) * (1 + 1e-11):
+        raise RuntimeError(f"{name} returned a label that is not the nearest centre")
+    return Result(timing.seconds, statistics.median(costs), len(timing.results))

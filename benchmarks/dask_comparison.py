@@ -9,12 +9,12 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask_ml import cluster
 from distributed import Client, LocalCluster, wait
 
 import keenmeans
 
 from .asv.synthetic import clustered
+from .interpreters import load_here
 from .objectives import sse
 from .timing import Table, duration, measure
 
@@ -26,7 +26,7 @@ def fit(estimator: Callable[..., Any], X: da.Array, seed: int) -> np.ndarray:
     return np.asarray(model.cluster_centers_)
 
 
-def race(name: str, X: np.ndarray, args: argparse.Namespace, table: Table) -> None:
+def race(peer: Any, name: str, X: np.ndarray, args: argparse.Namespace, table: Table) -> None:
     lazy = da.from_array(X, chunks=(-(-len(X) // args.chunks), -1)).persist()
     wait(lazy)
 
@@ -38,12 +38,14 @@ def race(name: str, X: np.ndarray, args: argparse.Namespace, table: Table) -> No
         # dask-ml's own `inertia_` can be a sum of unsquared distances.
         return timing.seconds, median(sse(X, centers) for centers in timing.results)
 
-    peer_time, peer_sse = run(cluster.KMeans)
+    peer_time, peer_sse = run(peer.KMeans) if peer else (None, None)
     case = f"{name}, {len(X):,} x {X.shape[1]}, K={args.k}"
     for effort in args.efforts:
         time, error = run(keenmeans.KMeans, effort=effort)
-        times = duration(time), duration(peer_time), f"{peer_time / time:.2f}x"
-        table.row(case, effort, *times, f"{error / peer_sse:.4f}")
+        beside = ["-"] * 3
+        if peer:
+            beside = duration(peer_time), f"{peer_time / time:.2f}x", f"{error / peer_sse:.4f}"
+        table.row(case, effort, duration(time), *beside)
 
 
 def main() -> None:
@@ -57,6 +59,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3, help="the most that a contender runs")
     parser.add_argument("--budget", type=float, default=20, help="seconds in which seeds start")
     args = parser.parse_args()
+    peer = load_here("dask_ml.cluster")
 
     with (
         LocalCluster(
@@ -66,9 +69,9 @@ def main() -> None:
     ):
         table = Table("Case", "Effort", "keenmeans", "dask-ml", "Speed-up", "SSE over dask-ml's")
         for path in args.dense:
-            race(path.stem, np.load(path)["X"].astype(np.float32), args, table)
+            race(peer, path.stem, np.load(path)["X"].astype(np.float32), args, table)
         if not args.dense:
-            race("synthetic clusters", clustered(args.rows, 32, args.k), args, table)
+            race(peer, "synthetic clusters", clustered(args.rows, 32, args.k), args, table)
 
 
 if __name__ == "__main__":

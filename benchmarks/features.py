@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from sklearn.preprocessing import normalize
 
 import keenmeans
 from benchmarks.asv.synthetic import clustered, fixed_iterations, word_counts
+from benchmarks.interpreters import load_here
 from benchmarks.objectives import cosine_cost, sparse_sse, sse
 from benchmarks.timing import Table, duration, measure, parse_with_names, use_widest_openblas
 
@@ -102,11 +102,8 @@ def minibatch(args: argparse.Namespace) -> Iterator[Race]:
 
 
 def cosine(args: argparse.Namespace) -> Iterator[Race]:
-    if find_spec("faiss") is None:
-        print("cosine: skipped, faiss is not installed", file=sys.stderr)
+    if (faiss := load_here("faiss")) is None:
         return
-    import faiss
-
     k, path = 256, args.embeddings
     X = np.load(path)["X"].astype(np.float32) if path else clustered(args.rows // 30, 256, 1000)
 

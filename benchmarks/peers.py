@@ -3,27 +3,18 @@
 import argparse
 import csv
 import math
-import statistics
 import sys
 import tempfile
-import warnings
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from sklearn.datasets import load_digits, load_sample_image
+from sklearn.feature_extraction.image import extract_patches_2d
 
 from benchmarks.asv.synthetic import clustered, structureless
-from benchmarks.contenders import FLOAT32_ONLY, JOBS
-from benchmarks.objectives import sse
-from benchmarks.timing import (
-    Table,
-    duration,
-    in_own_process,
-    measure,
-    parse_with_names,
-    summary,
-    use_widest_openblas,
-)
+from benchmarks.contenders import FLOAT32_ONLY, JOBS, Result, run_contender
+from benchmarks.interpreters import call_in, find_python
+from benchmarks.timing import Table, duration, parse_with_names, summary, use_widest_openblas
 
 MOST_SEEDS = 9
 # Objectives this close count as equal.
@@ -31,18 +22,7 @@ SAME_SSE = 0.002
 SAME_SILHOUETTE = 1e-4
 
 
-@dataclass(frozen=True)
-class Result:
-    seconds: float
-    quality: float
-    seeds: int
-
-
 def source_rows(source: str, k: int, folder: Path) -> np.ndarray:
-    # Imported here to spare the contenders' processes, which load this module too.
-    from sklearn.datasets import load_digits, load_sample_image
-    from sklearn.feature_extraction.image import extract_patches_2d
-
     kind, _, shape = source.partition(":")
     if kind in ("clustered", "structureless"):
         n, d = map(int, shape.split("x"))
@@ -74,25 +54,6 @@ def load(case: dict[str, str], folder: Path) -> tuple[np.ndarray, np.ndarray]:
     return X, pool[random.choice(len(pool), k, replace=False)]
 
 
-def run_contender(
-    job: str, name: str, rows_file: Path, start: np.ndarray, budget: float, most: int
-) -> Result:
-    """Median time and quality over several seeds, after a warm-up on a few rows."""
-    warnings.simplefilter("ignore")
-    contender, X = JOBS[job][name], np.load(rows_file)
-    contender.build(np.ascontiguousarray(X[:: max(1, len(X) // 2000)]), start[:8])(0)
-    timing = measure(contender.build(X, start), budget, most)
-    if job == "silhouette":
-        return Result(timing.seconds, float(timing.results[0]), len(timing.results))
-    fits = timing.results[:1] if job in ("lloyd", "predict") else timing.results
-    if any(c.shape != start.shape or len(labels) != len(X) for c, labels in fits):
-        raise RuntimeError(f"{name} returned the wrong shape")
-    costs = [sse(X, *fit) for fit in fits]
-    if contender.is_ours and costs[0] > sse(X, fits[0][0]) * (1 + 1e-11):
-        raise RuntimeError(f"{name} returned a label that is not the nearest centre")
-    return Result(timing.seconds, statistics.median(costs), len(timing.results))
-
-
 def is_as_good(job: str, ours: Result, peer: Result) -> bool:
     if job == "silhouette":
         return abs(ours.quality - peer.quality) < SAME_SILHOUETTE
@@ -103,15 +64,17 @@ def is_as_good(job: str, ours: Result, peer: Result) -> bool:
 
 
 def run_case(
-    job: str, names: list[str], X: np.ndarray, start: np.ndarray, budget: float
+    job: str, pythons: dict[str, str], X: np.ndarray, start: np.ndarray, budget: float
 ) -> dict[str, Result]:
     results, most = {}, MOST_SEEDS
     with tempfile.TemporaryDirectory() as folder:
         rows_file = Path(folder, "X.npy")
         np.save(rows_file, X)
-        for name in reversed(names):  # peers first: under "plain" they set the seeds
+        for name in reversed(pythons):  # peers first: under "plain" they set the seeds
             if X.dtype == np.float32 or name not in FLOAT32_ONLY:
-                result = in_own_process(run_contender, job, name, rows_file, start, budget, most)
+                result = call_in(
+                    pythons[name], run_contender, job, name, rows_file, start, budget, most
+                )
                 results[name] = result
                 if job == "plain":
                     budget, most = math.inf, result.seeds
@@ -129,16 +92,30 @@ def closest_peer_ratio(job: str, results: dict[str, Result]) -> float | None:
     return min(ratios, default=None)
 
 
+def pythons_for(job: str, peers: list[str] | None) -> dict[str, str]:
+    """The Python that runs each contender. A peer that did not load is named, with the reason."""
+    pythons = {}
+    for name, contender in JOBS[job].items():
+        if contender.is_ours:
+            pythons[name] = sys.executable
+        elif not peers or name in peers:
+            python, failures = find_python(contender.module)
+            if python:
+                pythons[name] = python
+            if failures:
+                outcome = "It runs in this Python." if python else "It is left out."
+                print(f"Could not load {name}: {failures}. {outcome}")
+    return pythons
+
+
 def run_job(job: str, cases: list[dict[str, str]], args: argparse.Namespace) -> None:
-    wanted = [n for n, c in JOBS[job].items() if c.is_ours or not args.peers or n in args.peers]
-    names = [name for name in wanted if JOBS[job][name].is_installed]
     print(f"\n## {job}\n\nEach cell is the time, then the SSE or score.")
-    if missing := [name for name in wanted if name not in names]:
-        print(f"Not installed: {', '.join(missing)}.")
+    pythons = pythons_for(job, args.peers)
+    names = list(pythons)
     table, ratios = Table("Data", "n x d", "K", "dtype", *names, "Closest peer"), []
     for case in cases:
         X, start = load(case, args.cases.parent)
-        results = run_case(job, names, X, start, args.budget)
+        results = run_case(job, pythons, X, start, args.budget)
         cells = {name: f"{duration(r.seconds)}, {r.quality:.5g}" for name, r in results.items()}
         ratio = closest_peer_ratio(job, results)
         verdict = "no peer" if ratio is None else f"{ratio:.1f}x" if ratio else "not as good"
