@@ -35,7 +35,7 @@ sanitize: install
 	tools/check_builds.sh sanitize
 
 check-builds: install
-	tools/check_builds.sh clang serial aarch64 no_avx
+	tools/check_builds.sh cflags clang serial aarch64 no_avx
 
 check-wheel: wheel
 	$(PIP_INSTALL) auditwheel

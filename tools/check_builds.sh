@@ -83,7 +83,20 @@ for d in (3, 40):
     echo "the same bits as on this CPU"
 }
 
-[ $# -gt 0 ] || set -- clang serial aarch64 no_avx sanitize
+# Under a user's CFLAGS each module must compile, and hold no wider registers than its name allows.
+# Skylake-X has AVX-512 without VNNI. Nothing is run, so any x86-64 CPU will do, and -O0 is enough.
+check_cflags() {
+    CFLAGS="-march=skylake-avx512 -mavx2 -mavx512f" build cflags -Doptimization=0
+    local module widest
+    for module in runtime:xmm intervals:xmm kernels_baseline:xmm kernels_avx2:ymm kernels_avx512:zmm; do
+        widest=$(objdump -d "$PYTHONPATH/keenmeans/_kernels/${module%:*}".*.so |
+            grep -o '[xyz]mm' | sort -u | tail -1)
+        echo "${module%:*}: $widest"
+        [ "$widest" = "${module#*:}" ]
+    done
+}
+
+[ $# -gt 0 ] || set -- cflags clang serial aarch64 no_avx sanitize
 for check in "$@"; do
     echo "== $check"
     ("check_$check")

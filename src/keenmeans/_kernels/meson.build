@@ -16,10 +16,12 @@ cython_args = [
   '-X', 'wraparound=False,cdivision=True,cpow=True,auto_pickle=False',
 ]
 
+# These follow a user's CFLAGS, so each module keeps to its name. -march alone would not undo -mavx2.
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {
-    'avx2': ['-march=x86-64-v3'],
+  instruction_sets = {
+    'baseline': ['-march=x86-64', '-mno-avx', '-mno-bmi', '-mno-bmi2'],
+    'avx2': ['-march=x86-64-v3', '-mno-avx512f'],
     'avx512': ['-march=x86-64-v4', '-mavx512vnni'],
   }
 endif
@@ -40,7 +42,7 @@ foreach name : ['runtime', 'intervals']
   py.extension_module(
     name,
     name + '.pyx',
-    c_args: c_args,
+    c_args: c_args + instruction_sets['baseline'],
     cython_args: cython_args,
     dependencies: openmp,
     install: true,
