@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask.callbacks import Callback
+from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import make_blobs
@@ -337,6 +338,16 @@ def test_weights_stay_with_their_rows_through_a_shuffle(method, split):
     with dask.config.set(num_workers=6):  # so that the rows arrive in any order
         model = KMeans(1).fit(rows, sample_weight=weights)
     assert model.cluster_centers_[0, 0] == pytest.approx(mean)
+
+
+def test_weights_stay_with_their_rows_through_a_shuffle_between_workers():
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with Client(n_workers=2, threads_per_worker=1, processes=False, **local):
+        merged, mean = merged_frames("p2p")
+        model = KMeans(1, init=[[0]]).fit(merged[["x"]], sample_weight=merged.w)
+        assert model.cluster_centers_[0, 0] == pytest.approx(mean)
+        with pytest.raises(ValueError, match="persist"):
+            KMeans(1).fit(merged[["x"]], sample_weight=np.ones(600))
 
 
 @pytest.mark.parametrize("taken", [lambda w: w.values, lambda w: w.compute()])

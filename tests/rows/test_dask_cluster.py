@@ -5,9 +5,7 @@ import signal
 
 import dask
 import dask.array as da
-import dask.dataframe as dd
 import numpy as np
-import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, wait
 from distributed.diagnostics.plugin import SchedulerPlugin
@@ -136,17 +134,6 @@ def test_uploads_leave_the_callers_keys_their_meaning(client):
         for _ in range(2):
             model(callback=lambda _: lazy.sum().compute()).fit(lazy).labels_.compute()
     assert "run_spec" not in log.getvalue()
-
-
-def test_weights_stay_with_their_rows_through_a_shuffle_between_workers(client):
-    left = pd.DataFrame({"id": range(600), "x": X[:600, 0]})
-    right = pd.DataFrame({"id": range(600), "w": WEIGHTS[:600]})
-    frames = (dd.from_pandas(frame, 3) for frame in (left, right))
-    merged = dd.merge(*frames, on="id", shuffle_method="p2p", broadcast=False)
-    fitted = KMeans(1, init=[[0]]).fit(merged[["x"]], sample_weight=merged.w)
-    assert fitted.cluster_centers_[0, 0] == pytest.approx(np.average(left.x, weights=right.w))
-    with pytest.raises(ValueError, match="persist"):
-        KMeans(1).fit(merged[["x"]], sample_weight=WEIGHTS[:600])
 
 
 def test_killing_a_worker_changes_nothing(client):

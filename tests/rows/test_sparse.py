@@ -104,3 +104,11 @@ def test_a_column_index_outside_the_shape_is_refused(dense):
     X.indices[-1] = 20
     with pytest.raises(ValueError, match="outside its shape"):
         KMeans(4).fit(X)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_wide_descent_holds_two_sets_of_centres_and_their_screen(peak_memory, metric):
+    X = sparse.random_array((600, 2**14), density=2e-3, format="csr", rng=0)
+    model = KMeans(32, effort="plain", metric=metric, max_iter=4, tol=0, random_state=0)
+    model.fit(X)  # loads the code
+    assert peak_memory(lambda: model.fit(X)) < 2.7 * model.cluster_centers_.nbytes

@@ -34,7 +34,7 @@ class Run:
         self.sampler = Sampler(self.k, self.random)
         effort = self.options.effort
         if effort == "plain" or (effort == "auto" and not self.own_start):
-            return self.descend(self.whole, self.start(self.rows), self.stop)
+            return self.plain()
         if effort == "quick":
             return self.quick()
         descent = self.search(BUDGETS[effort])
@@ -73,6 +73,11 @@ class Run:
     def descend(self, assignment: Assignment, centers: Floats, stop: StopRule) -> Descent:
         watch = self.reporter.watcher("final" if assignment is self.whole else "sample", stop)
         return lloyd(assignment, centers, stop, watch)
+
+    def plain(self) -> Descent:
+        start = [self.start(self.rows)]
+        watch = self.reporter.watcher("final", self.stop)
+        return lloyd(self.whole, start.pop(), self.stop, watch)  # no name keeps a wide start alive
 
     def quick(self) -> Descent:
         plan = quick_plan(self.rows.shape, self.k)

@@ -274,16 +274,24 @@ cdef class Means(Job):
 
 
 def means(
-    sums, weights, old, bint single, bint unit_length, int n_threads, const double[::1] origin=None
+    sums,
+    weights,
+    old,
+    bint single,
+    bint unit_length,
+    int n_threads,
+    const double[::1] origin=None,
+    bint overwrite=False,
 ):
     """Return the new centres, their summed squared shift, and the number of empty clusters.
 
-    An empty cluster keeps its centre. With `single`, centres are rounded to float32.
+    An empty cluster keeps its centre. With `single`, centres are rounded to float32. With
+    `overwrite`, they take the place of the sums.
     """
     cdef Means job = Means()
     cdef Py_ssize_t j, n_empty = 0
     job.sums, job.weights, job.old = sums, weights, old
-    job.new = result = empty(old.shape)
+    job.new = result = sums if overwrite else empty(old.shape)
     job.single, job.unit_length, job.n_threads = single, unit_length, n_threads
     if origin is not None:
         job.origin = &origin[0]

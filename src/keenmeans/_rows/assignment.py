@@ -93,6 +93,13 @@ class MemoryAssignment(Assignment):
         """The labels, with -1 for the trimmed rows."""
         return self.labels if self.trimmed is None else np.where(self.trimmed, -1, self.labels)
 
+    def _gives_up(self, totals: Totals) -> bool:
+        # Wide centres outweigh sparse rows, which are summed afresh for less than a copy costs.
+        if self.rows.source.size >= totals.sums.size or not (totals.weights > 0).all():
+            return False
+        self._totals = None
+        return True
+
     def mended(self, means: Floats, weights: Floats) -> Floats:
         return self.rows.mended(means, weights, self._counted)
 

@@ -87,10 +87,15 @@ class Rows(ABC):
         """Raise if the rows differ, but by so little that squared distances underflow."""
         check_spread(self.source)
 
-    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
-        """New centres, their summed squared shift, and how many are empty and stay put."""
-        single = self.dtype == FLOAT32
-        return kernels.means(*totals, old, single, self.spherical, self.n_threads, self.origin)
+    def means(
+        self, totals: Totals, old: Floats, overwrite: bool = False
+    ) -> tuple[Floats, float, int]:
+        """New centres, their summed squared shift, and how many are empty and stay put.
+
+        With `overwrite`, the centres take the place of the sums.
+        """
+        kind = self.dtype == FLOAT32, self.spherical
+        return kernels.means(*totals, old, *kind, self.n_threads, self.origin, overwrite)
 
     def offsets(self, points: Floats) -> Floats:
         """Points as totals count them."""
@@ -124,10 +129,16 @@ class Assignment(ABC):
         """The means of the last update, with the digits its sums lost; if none, the same object."""
 
     def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
-        """As `Rows.means`, for the totals of the last update."""
-        rough, shift, n_empty = self.rows.means(totals, old)
+        """As `Rows.means`, for the totals of the last update. Unless some cluster is empty, it may
+        use up their sums.
+        """
+        rough, shift, n_empty = self.rows.means(totals, old, self._gives_up(totals))
         means = self.mended(rough, totals.weights)
         return means, shift if means is rough else float(((means - old) ** 2).sum()), n_empty
+
+    def _gives_up(self, totals: Totals) -> bool:
+        """Whether the means may overwrite these sums, which are then not used again."""
+        return False
 
     @abstractmethod
     def inertia(self) -> float: ...
