@@ -90,7 +90,7 @@ check_cflags() {
     local module widest
     for module in runtime:xmm intervals:xmm kernels_baseline:xmm kernels_avx2:ymm kernels_avx512:zmm; do
         widest=$(objdump -d "$PYTHONPATH/keenmeans/_kernels/${module%:*}".*.so |
-            grep -o '[xyz]mm' | sort -u | tail -1)
+            awk '/%ymm/ { y = 1 } /%zmm/ { z = 1 } END { print z ? "zmm" : y ? "ymm" : "xmm" }')
         echo "${module%:*}: $widest"
         [ "$widest" = "${module#*:}" ]
     done

@@ -8,7 +8,7 @@ cdef enum:
 
 cdef Py_ssize_t SCATTER = 2654435761  # a prime, so that steps of it visit every row
 
-# Times the spread within a cluster. Beyond it, summing a million rows keeps as few as 3 of its bits.
+# Times the spread within a cluster. Beyond it, a sum of a million rows may keep few of its bits.
 cdef double SWAMPING = 2.0 ** 32
 
 

@@ -107,7 +107,8 @@ class Rows(ABC):
         if self.spherical:  # a power of two changes no direction, and keeps the squares in range
             points = np.ldexp(points, -np.frexp(np.abs(points).max(axis=1, keepdims=True))[1])
         ones, single = np.ones(len(points)), self.dtype == FLOAT32
-        return kernels.means(points, ones, points, single, self.spherical, self.n_threads)[0]
+        kind, is_copy = (single, self.spherical), self.spherical
+        return kernels.means(points, ones, points, *kind, self.n_threads, None, is_copy)[0]
 
 
 class Assignment(ABC):
