@@ -65,7 +65,7 @@ class Run:
         elif effort == "quick":
             descent = self.quick()
         elif effort == "plain" or even or (effort == "auto" and not self.own_start):
-            return self.descend(self.whole, self.start(self.rows), self.stop)
+            return self.plain()
         else:
             descent = self.search(BUDGETS[effort])
         if effort == "quick" or not self.own_start or n_fixed == self.k:
@@ -122,6 +122,13 @@ class Run:
             return Descent(centers, 0, False, 0.0)
         phase = "final" if assignment is self.whole else "sample"
         return lloyd(assignment, centers, stop, self.reporter.watcher(phase, until, stop))
+
+    def plain(self) -> Descent:
+        start = [self.start(self.rows)]
+        if self.reporter.stopped:
+            return Descent(start[0], 0, False, 0.0)
+        watch = self.reporter.watcher("final", 1.0, self.stop)
+        return lloyd(self.whole, start.pop(), self.stop, watch)  # no name keeps a wide start alive
 
     def quick(self) -> Descent:
         plan = quick_plan(self.rows.shape, self.k)
