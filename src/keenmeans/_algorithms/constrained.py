@@ -79,9 +79,14 @@ def fit_constrained(
     check_enough_rows(rows, k)
     sizes = checked_sizes(size_min, size_max, rows.shape[0], k, owner)
     best = None
-    with lent_random_state(options.random_state) as random:
-        for index in range(count_runs(options.init, options.n_init, _RANDOM_RUNS, owner)):
-            found = _Run(rows, sizes, options, random, index).clustering()
+    n_runs = count_runs(options.init, options.n_init, _RANDOM_RUNS, owner)
+    with (
+        lent_random_state(options.random_state) as random,
+        Reporter(k, rows.dtype, n_runs, bool(options.verbose)) as reporter,
+    ):
+        for index in range(n_runs):
+            reporter.begin_run(index)
+            found = _Run(rows, sizes, options, random, reporter).clustering()
             if best is None or found.labelling.inertia < best.labelling.inertia:
                 best = found
     assert best is not None
@@ -96,18 +101,18 @@ class _Run:
         sizes: Sizes,
         options: Options,
         random: np.random.RandomState,
-        index: int,
+        reporter: Reporter,
     ) -> None:
         self.rows, self.sizes, self.options, self.random = rows, sizes, options, random
         self.k, self.objective = options.n_clusters, Objective(sizes=sizes)
-        self.reporter = Reporter(index, bool(options.verbose), None)
+        self.reporter = reporter
         self.stop = StopRule(options.max_iter, options.tol * rows.variance())
         self.prices: Floats | None = None  # handed from each descent to the next
 
     def clustering(self) -> Clustering:
         rows, init = self.rows, self.options.init
         if isinstance(init, str) and init == "k-means++":
-            free = fit_rows(rows, self.options._replace(n_init=1), self.random)
+            free = fit_rows(rows, self.options._replace(n_init=1, verbose=0), self.random)
             if not self.sizes.misfit(free.labelling.labels, self.k):
                 return free
             rows.release()
@@ -156,8 +161,8 @@ class _Run:
 
     def descend(self, assignment: BalancedAssignment, centers: Floats, stop: StopRule) -> Descent:
         phase = "final" if assignment.rows is self.rows else "sample"
-        assignment.prices = self.prices
-        descent = lloyd(assignment, centers, stop, self.reporter.watcher(phase, stop))
+        assignment.prices, share = self.prices, assignment.rows.shape[0] / self.rows.shape[0]
+        descent = lloyd(assignment, centers, stop, self.reporter.watcher(phase, share, stop))
         self.prices = assignment.prices
         return descent
 

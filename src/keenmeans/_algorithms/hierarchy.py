@@ -103,7 +103,7 @@ def _descend(
 def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.RandomState) -> Floats:
     """One iteration, after which the lightest clusters give up their centres to the heaviest."""
     rows, totals = assignment.rows, assignment.update(centers)
-    centers, weights = rows.means(totals, centers)[0], totals.weights
+    centers, weights = assignment.means(totals, centers)[0], totals.weights
     ranked = np.argsort(weights, kind="stable")
     count = np.count_nonzero(_UNEVEN * weights[ranked] < weights[ranked[::-1]])
     light, heavy = ranked[:count], np.sort(ranked[::-1][:count])

@@ -11,18 +11,22 @@ from the hub raises or lowers a quota. Any first prices will do, and good ones l
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memmove, memset
 
 from .simd cimport *
+
+from threading import local
 
 import numpy as np
 
 # Each file uses only those above it. The first four are shared with kernels.pyx.
 include "lanes.pxi"
+include "crowding.pxi"
 include "jobs.pxi"
 include "table.pxi"
 include "reference.pxi"

@@ -91,12 +91,14 @@ cdef class Job(Buffers):
                 if team == 1:
                     self.run(start, start + size, 0)
                 else:
-                    self.share(start, size, cycles * size / n_tasks, team)
+                    self.run_as_team(start, size, cycles * size / n_tasks, team)
             start += size
             self.spend(SLICE_CYCLES if start < n_tasks else cycles * size / n_tasks / team)
         return 0
 
-    cdef void share(self, Py_ssize_t start, Py_ssize_t size, double cycles, int team) noexcept nogil:
+    cdef void run_as_team(
+        self, Py_ssize_t start, Py_ssize_t size, double cycles, int team
+    ) noexcept nogil:
         cdef Py_ssize_t piece, n_pieces = <Py_ssize_t>(cycles / team / PIECE_CYCLES)
         cdef double began = omp_get_wtime()
         cdef double own[2]  # the pieces that the calling thread ran, and when it ended the last

@@ -78,7 +78,6 @@ cdef class Routes(Costs):
     cdef int32_t* row_labels
     cdef uint8_t* moved  # by the last pass
     cdef bint relabelling
-    cdef double unheard  # cycles since the last look for Ctrl-C
     cdef readonly object labels, distances
     cdef readonly int64_t n_distances, n_widenings  # the work done
 
@@ -99,15 +98,6 @@ cdef class Routes(Costs):
         self.price = <double*>self.reserve_zeros(8 * (k + 1))
         for route in range(k * n_routes):
             self.routes[route].target = (route // n_routes + 1 + route % n_routes) % k
-        return 0
-
-    @cython.final
-    cdef inline int spend(self, double cycles) except -1 nogil:
-        self.unheard += cycles
-        if self.unheard > SLICE_CYCLES:
-            self.unheard = 0
-            with gil:
-                PyErr_CheckSignals()
         return 0
 
     @cython.final

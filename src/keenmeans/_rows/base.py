@@ -140,12 +140,16 @@ class Assignment(ABC):
         """The means of the last update, with the digits its sums lost; if none, the same object."""
 
     def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
-        """As `Rows.means`, for the totals of the last update. Unless some cluster is empty, it may
-        use up their sums.
+        """As `Rows.means`, for the totals of the last update and the centres that may move. Unless
+        some cluster is empty, it may use up their sums.
         """
         rough, shift, n_empty = self.rows.means(totals, old, self._gives_up(totals))
         means = self.mended(rough, totals.weights)
-        return means, shift if means is rough else float(((means - old) ** 2).sum()), n_empty
+        if n := self.n_fixed:
+            means[:n], n_empty = old[:n], int(np.count_nonzero(~(totals.weights[n:] > 0)))
+        if n or means is not rough:
+            shift = float(((means - old) ** 2).sum())
+        return means, shift, n_empty
 
     def _gives_up(self, totals: Totals) -> bool:
         """Whether the means may overwrite these sums, which are then not used again."""
@@ -165,18 +169,6 @@ class Assignment(ABC):
     @abstractmethod
     def trimmable_weight(self) -> float:
         """The weight of all rows, with the zero rows that `Rows.total_weight` leaves out."""
-
-    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
-        """As `Rows.means`, for the centres that may move."""
-        n = self.n_fixed
-        if not n:
-            return self.rows.means(totals, old)
-        if n == len(old):
-            return old, 0.0, 0
-        moved, shift, n_empty = self.rows.means(
-            Totals(totals.sums[n:], totals.weights[n:]), old[n:]
-        )
-        return np.concatenate([old[:n], moved]), shift, n_empty
 
     def allowance(self) -> float:
         """The most weight that is trimmed. The excess keeps a whole row from rounding away."""
