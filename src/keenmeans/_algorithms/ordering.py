@@ -30,9 +30,9 @@ def in_canonical_order(centers: Floats) -> Floats:
 def _by_all_columns(centers: Floats, lowest: Floats, step: float) -> list[int]:
     """A centre at a time, since NumPy's lexsort takes kilobytes for each column."""
 
-    def compare(first: int, second: int) -> float:
+    def compare(first: int, second: int) -> int:
         at = (centers[first] != centers[second]).argmax()
-        return centers[first, at] - centers[second, at]
+        return int(np.sign(centers[first, at] - centers[second, at]))
 
     exactly = cmp_to_key(compare)
     # Big-endian bytes sort as their numbers do.
