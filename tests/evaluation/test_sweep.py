@@ -24,3 +24,10 @@ def test_ks_are_sorted_without_repeats():
 def test_bad_ks_are_refused(ks):
     with pytest.raises(ValueError, match="ks must list whole numbers"):
         as_ks(ks)
+
+
+def test_distinct_rows_are_counted_to_the_last_block_without_a_copy(peak_memory):
+    X = np.zeros((64, 30_000)).T
+    X[::2], X[-1] = -0.0, 1
+    assert count_distinct(X, limit=9) == 2
+    assert peak_memory(lambda: count_distinct(X, limit=9)) < X.nbytes

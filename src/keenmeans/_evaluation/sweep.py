@@ -10,6 +10,8 @@ from keenmeans._algorithms.functions import k_means
 
 # Enough to follow a cluster's principal axis roughly; Lloyd's iterations do the rest.
 POWER_ITERATIONS = 4
+# Rows are counted in blocks this small, so that Ctrl-C is heard between them.
+CELLS_AT_ONCE = 1 << 18
 
 
 class Fit(NamedTuple):
@@ -30,9 +32,14 @@ def as_ks(ks: Iterable[int]) -> list[int]:
 
 def count_distinct(X: np.ndarray, limit: int) -> int:
     """The number of distinct rows, or `limit` if there are more."""
-    if len(np.unique(X[: 4 * limit], axis=0)) >= limit:  # Usually settles it without a full sort.
-        return limit
-    return min(limit, len(np.unique(X, axis=0)))
+    seen: set[bytes] = set()
+    start, size = 0, 4 * limit  # The first block usually settles it.
+    while start < len(X) and len(seen) < limit:
+        size = max(1, min(size, CELLS_AT_ONCE // X.shape[1]))
+        block = np.add(X[start : start + size], 0, order="C")  # The sum turns -0.0 into 0.0.
+        seen.update(block.view(f"V{block[0].nbytes}").ravel().tolist())
+        start, size = start + size, 4 * size
+    return min(limit, len(seen))
 
 
 def sample_rows(n_rows: int, size: int, rng: np.random.RandomState) -> np.ndarray | slice:
