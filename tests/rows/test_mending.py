@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from keenmeans import KMeans, davies_bouldin_score
+from keenmeans import KMeans, MiniBatchKMeans, davies_bouldin_score
 
 FORMS = {
     "dense": np.asarray,
@@ -55,3 +55,17 @@ def test_a_score_beside_two_timestamps_is_as_beside_two_small_numbers(make_grid)
     near, far, groups = near_and_far(make_grid, OFFSETS["two timestamps"])
     near[1::2, 0] = 1e6
     assert_allclose(davies_bouldin_score(far, groups), davies_bouldin_score(near, groups))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_mini_batches_keep_their_digits_beside_two_timestamps(random, form, streamed):
+    X = random.normal(size=(30_000, 3))
+    X[:, 0] = np.resize([1.7e18 + 123_456_789, 1.2e18 + 987_654_321], len(X))
+    model = MiniBatchKMeans(2, random_state=0)
+    if streamed:
+        for batch in np.split(X, 30):
+            model.partial_fit(form(batch))
+    else:
+        model.fit(form(X))
+    assert -model.score(X) < 1.02 * 2 * len(X)

@@ -37,7 +37,7 @@ class Budget(NamedTuple):
 
 
 BUDGETS = {
-    "quick": Budget(0, 0, 5e5, 10, 2, 12, 0),
+    "quick": Budget(0, 0, 1e6, 10, 4, 20, 0),
     "auto": Budget(4096, 64, 2e6, 80, 12, 40, 5e7),
     "thorough": Budget(16384, 512, 2.5e7, 120, 60, 200, inf),
 }

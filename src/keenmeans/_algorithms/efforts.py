@@ -40,6 +40,7 @@ _RELATIVE_TOL = 10
 # Where K centres leave less than this share of the variance, a misplaced one costs so much that
 # even `quick` searches. Elsewhere a search would only fit the noise of its small sample.
 _CLUSTERED = 0.2
+_SETTLING = 4  # iterations before that search, each far cheaper than its single-row moves
 # The share of a run that is done after seeding, the first descent and the search; as timed.
 _SEEDED, _DESCENDED, _SEARCHED = 0.2, 0.35, 0.6
 _TWO_LEVELS_DONE = 0.5
@@ -153,6 +154,7 @@ class Run:
         rows, stop = pool.rows, self.tightened(stop, pool, centers)
         spread = rows.variance() * rows.shape[1] * rows.total_weight()
         if pool.cost_of(centers) < _CLUSTERED * spread and not self.reporter.stopped:
+            centers = lloyd(pool, centers, stop._replace(max_iter=_SETTLING)).centers
             search = partial(self.improve, stop, BUDGETS["quick"], _DESCENDED)
             centers = self.objective.refine(pool, centers, stop, search)
         return centers, stop

@@ -132,6 +132,7 @@ def _update(stream: Stream, batch: MemoryRows, labels: Labels) -> tuple[Stream, 
     for new, old in zip(totals, stream.totals, strict=True):
         new += old
     centers, shift, _ = batch.means(totals, stream.centers)
+    centers = batch.mended(centers, totals.weights, labels, stream.centers)
     return Stream(centers, totals, stream.origin, stream.caution), shift
 
 
@@ -200,7 +201,7 @@ def fit_batches(
 
     centers, labelling, whole = stream.centers, None, MemoryAssignment(rows)
     if rows.shape[0] <= size * min(step, _FEW_BATCHES):
-        centers = rows.means(rows.totals_of(whole.label(centers), len(centers)), centers)[0]
+        centers = whole.means(whole.update(centers), centers)[0]
     inertia = monitor.smoothed * rows.total_weight()
     if options.compute_labels:
         labelling = whole.labelling(centers)

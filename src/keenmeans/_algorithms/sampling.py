@@ -94,8 +94,9 @@ def _cost_of_a_place(census: Census, places: float) -> float:
 
 def chances_for(census: Census, size: int, random: np.random.RandomState) -> Chances:
     weights = census.weights
+    each = _BY_CLUSTER * size / np.count_nonzero(weights)
     with np.errstate(divide="ignore", over="ignore"):
-        by_cluster = _BY_CLUSTER * size / np.count_nonzero(weights) / weights
+        by_cluster = each / weights
     per_weight = np.minimum(by_cluster + _BY_WEIGHT * size / weights.sum(), 1 / _LEAST_COST)
     per_cost = 1 / max(_cost_of_a_place(census, _BY_COST * size), _LEAST_COST)
-    return Chances(per_cost, per_weight, int(random.random_sample() * 2**53))
+    return Chances(per_cost, per_weight, int(random.random_sample() * 2**53), max(int(each / 2), 1))

@@ -75,19 +75,31 @@ cdef class Census(Striped):
                 table[2 * OCTAVES + self.labels[row]] += weight
 
 
+cdef struct Tally:
+    # A cluster's running chance. One draw falls in each unit of it, so no cluster is passed over.
+    double total
+    double target  # where the next draw falls
+    double drawn
+
+
 @cython.final
 cdef class Lottery(Striped):
+    cdef Scratch tallies
     cdef const double[::1] per_weight
     cdef double per_cost
     cdef uint64_t seed
     cdef Py_ssize_t[::1] rows, ends
     cdef double[::1] weights
 
-    def draw(self, double per_cost, const double[::1] per_weight, uint64_t seed):
+    def draw(
+        self, double per_cost, const double[::1] per_weight, uint64_t seed, Py_ssize_t most_stripes
+    ):
         """Take each row with the chance weight * (distance * per_cost + per_weight[label]), or for
         certain past 1. Return the rows, and weights that make weighted sums unbiased.
         """
         self.per_cost, self.per_weight, self.seed = per_cost, per_weight, seed
+        self.n_stripes = min(self.n_stripes, most_stripes)
+        self.tallies = self.reserve_each(self.n_threads, per_weight.shape[0] * sizeof(Tally))
         self.rows = rows = empty(self.table.n_rows, np.intp)  # only touched pages take memory
         self.weights = weights = empty(self.table.n_rows)
         self.ends = empty(self.n_stripes, np.intp)
@@ -101,27 +113,29 @@ cdef class Lottery(Striped):
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Py_ssize_t stripe
         for stripe in range(first, last):
-            self.draw_stripe(stripe)
+            self.draw_stripe(stripe, <Tally*>block_of(self.tallies, thread))
 
-    cdef void draw_stripe(self, Py_ssize_t stripe) noexcept nogil:
-        """One draw falls in each unit of the running chance."""
+    cdef void draw_stripe(self, Py_ssize_t stripe, Tally* tallies) noexcept nogil:
         cdef uint64_t random = self.seed + (<uint64_t>stripe << 40)
-        cdef Py_ssize_t row, hits, end = self.start_of(stripe), drawn = 0
-        cdef double weight, chance, total = 0, target = next_uniform(&random)
-        cdef const double* per_weight = &self.per_weight[0]
+        cdef Py_ssize_t row, cluster, end = self.start_of(stripe)
+        cdef double weight, chance, before
+        cdef Tally* tally
+        for cluster in range(self.per_weight.shape[0]):
+            tallies[cluster] = Tally(0, next_uniform(&random), 0)
         for row in range(end, self.start_of(stripe + 1)):
-            weight = weight_of(self.table, row)
+            weight, cluster = weight_of(self.table, row), self.labels[row]
             chance = self.distances[row] * weight * self.per_cost
-            chance += weight * per_weight[self.labels[row]]
+            chance += weight * self.per_weight[cluster]
             if chance < 1:
-                total += chance
-                if not total > target:
+                tally = &tallies[cluster]
+                tally.total += chance
+                if not tally.total > tally.target:
                     continue
-                hits = 0
-                while total > target:
-                    hits, drawn = hits + 1, drawn + 1
-                    target = drawn + next_uniform(&random)
-                weight *= hits / chance
+                before = tally.drawn
+                while tally.total > tally.target:
+                    tally.drawn += 1
+                    tally.target = tally.drawn + next_uniform(&random)
+                weight *= (tally.drawn - before) / chance
             self.rows[end], self.weights[end] = row, weight
             end += weight > 0
         self.ends[stripe] = end

@@ -55,6 +55,7 @@ class Chances(NamedTuple):
     per_cost: float
     per_weight: Floats
     seed: int
+    most_stripes: int  # that the rows may be cut into, and still give each centre a draw
 
 
 class Rows(ABC):

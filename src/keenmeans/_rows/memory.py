@@ -133,11 +133,13 @@ class MemoryRows(Rows):
         means = kernels.means(*totals, zeros, False, False, self.n_threads, self.origin)[0]
         return self.mended(means, totals.weights, labels), totals.weights
 
-    def mended(self, means: Floats, weights: Floats, labels: Labels) -> Floats:
+    def mended(
+        self, means: Floats, weights: Floats, labels: Labels, earlier: Floats | None = None
+    ) -> Floats:
         """The means of these labels, with any digits that their sums lost beside huge values."""
         spread = kernels.typical_spread(self.data, labels, len(means))
         residuals = partial(kernels.residuals, self.data, labels)
-        return mend(means, weights, self.origin, spread, residuals)
+        return mend(means, weights, self.origin, spread, residuals, earlier)
 
     def predict(self, centers: Floats) -> Labels:
         return self._label(self.labeller(centers), kernels.Centers(self.data, centers))

@@ -14,13 +14,20 @@ def mend(
     origin: Floats | None,
     spread: float,
     residuals: Callable[..., Floats],
+    earlier: Floats | None = None,
 ) -> Floats:
-    """The same object if none is swamped. `residuals` is the kernel, given its rows and labels."""
+    """The same object if none is swamped. `residuals` is the kernel, given its rows and labels.
+
+    For running means, `earlier` holds the means of the weight that came before these rows.
+    """
     swamped = kernels.swamped(means, origin, spread)
     if swamped is None:
         return means
     columns = np.flatnonzero(swamped.any(axis=0))
-    sums = residuals(swamped.any(axis=1), columns, means.take(columns, axis=1))
     means = means.copy()
+    if earlier is not None:
+        cells = np.ix_(swamped.any(axis=1), columns)
+        means[cells] = earlier[cells]
+    sums = residuals(swamped.any(axis=1), columns, means.take(columns, axis=1))
     means[:, columns] += sums / np.where(weights > 0, weights, 1)[:, None]
     return means
