@@ -5,6 +5,8 @@ it lies from them and the lighter its rough cluster is (sensitivity sampling: Ba
 Krause 2017, arXiv 1703.06476).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._rows.base import Census, Chances, Rows
@@ -30,28 +32,31 @@ _LEAST_COST = 1e-300  # keeps the inverse finite
 _POOL_ROWS, _POOL_ROWS_PER_CLUSTER, _POOL_CELLS = 1 << 16, (8, 256), 1 << 25
 
 
+class _Rough(NamedTuple):
+    centers: Floats
+    foretold: float  # their cost, as the glance had it
+
+
 class Sampler:
     """Keeps its rough centres, so a sample of its own sample needs no new ones."""
 
     def __init__(self, n_clusters: int, random: np.random.RandomState) -> None:
         self._k, self._random = n_clusters, random
-        self._rough: Floats | None = None
+        self._rough: _Rough | None = None
 
     def draw(self, rows: Rows, size: int) -> MemoryRows:
         """About `size` rows at most, each with weight."""
         survey = survey_of(rows)
         if rows.n_present() <= size:
             return survey.present()
-        if self._rough is not None:
-            return survey.draw(chances_for(survey.census(self._rough), size, self._random))
         few = max(_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER * min(self._k, _MOST_ROUGH))
-        glance = survey.glance(few, self._random)
+        rough = self._rough or self._refined(None, survey.glance(few, self._random))
         for rounds_left in reversed(range(_MOST_ROUNDS)):
-            self._rough, foretold = self._rough_centers(glance)
-            census = survey.census(self._rough)
-            if not rounds_left or contested_cost(census, size) <= _SURPRISE * foretold:
+            census = survey.census(rough.centers)
+            if not rounds_left or _contested_cost(census, size) <= _SURPRISE * rough.foretold:
                 break
-            glance = survey.draw(chances_for(census, few, self._random))
+            rough = self._refined(rough, survey.draw(chances_for(census, few, self._random)))
+        self._rough = rough
         return survey.draw(chances_for(census, size, self._random))
 
     def at_hand(self, rows: Rows) -> MemoryRows:
@@ -62,10 +67,12 @@ class Sampler:
         size = min(max(_POOL_ROWS, wanted), _POOL_CELLS // rows.shape[1])
         return self.draw(rows, max(size, fewest))
 
-    def _rough_centers(self, glance: MemoryRows) -> tuple[Floats, float]:
-        chosen, costs = plusplus(glance, min(self._k, _MOST_ROUGH), self._random, 1)
+    def _refined(self, rough: _Rough | None, glance: MemoryRows) -> _Rough:
+        count, held = min(self._k, _MOST_ROUGH), None if rough is None else rough.centers
+        chosen, costs = plusplus(glance, count, self._random, 1, held)
         last = int(np.argmax(costs <= COARSENESS * costs[-1]))
-        return glance.take(chosen[: last + 1]), costs[last]
+        seeds = glance.take(chosen[: last + 1])
+        return _Rough(seeds if held is None else np.concatenate([held, seeds]), costs[last])
 
 
 def draw_sample(
@@ -74,7 +81,7 @@ def draw_sample(
     return Sampler(n_clusters, random).draw(rows, size)
 
 
-def contested_cost(census: Census, size: int) -> float:
+def _contested_cost(census: Census, size: int) -> float:
     """The total cost, with that of the rows that are sure of a place capped at a place's worth."""
     return _BY_COST * size * _cost_of_a_place(census, _BY_COST * size)
 
