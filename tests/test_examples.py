@@ -42,3 +42,9 @@ def test_k_means_misleads_where_the_example_says(run, tmp_path):
     assert len(scores) == 8
     assert matched == {"Right K", "Unequal sizes", "Standardised columns"}
     assert (tmp_path / "cases.png").stat().st_size > 0
+
+
+def test_territories_are_equal_under_limits(run, tmp_path):
+    free, limited = run("territories.py", "--save", tmp_path / "territories.png").splitlines()
+    assert str([300] * 8).replace(",", "") in limited and "300 300" not in free
+    assert (tmp_path / "territories.png").stat().st_size > 0

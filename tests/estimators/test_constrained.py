@@ -155,7 +155,7 @@ def test_predict_limits_the_batch_unless_told_otherwise(random):
     X, new = random.lognormal(size=(100, 2)), random.lognormal(size=(20, 2))
     model = KMeansConstrained(4, 25, 25, random_state=0).fit(X)
     costs = costs_of(new, model.cluster_centers_)
-    with pytest.raises(ValueError, match="only 20.*size_min=None, size_max=None"):
+    with pytest.raises(ValueError, match=r"only 20.*size_min=None, size_max=None"):
         model.predict(new)
     assert_optimal(model.predict(new, 5, 5), costs, 5, 5)
     assert_array_equal(model.predict(new, size_min=None, size_max=None), costs.argmin(axis=1))
@@ -196,7 +196,9 @@ def test_the_thread_count_changes_no_bit(random):
 @pytest.mark.parametrize(("n", "d", "k"), [(20_000, 1, 6), (30_000, 16, 45), (6000, 12, 300)])
 def test_extra_memory_is_within_the_promise(peak_memory, random, n, d, k):
     X = random.normal(size=(n, d)).astype(np.float32)
-    model = KMeansConstrained(k, n // k, n // k + 1, max_iter=2, n_init=2, random_state=0, n_threads=1)
+    model = KMeansConstrained(
+        k, n // k, n // k + 1, max_iter=2, n_init=2, random_state=0, n_threads=1
+    )
     assert peak_memory(lambda: model.fit(X)) <= 0.6 * X.nbytes + 100 * n + 200 * k * d
 
 

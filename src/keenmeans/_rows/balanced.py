@@ -4,11 +4,12 @@ from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
-lazy from .._kernels import balance
+
 from .assignment import MemoryAssignment
 from .base import Labels
 from .checks import Floats
 from .memory import MemoryRows
+lazy from .._kernels import balance
 
 # What the promise on memory leaves for a cluster's routes (see routes.pxi): so many bytes for each
 # of its rows and for each column, or enough for a few dozen routes if that is more.
