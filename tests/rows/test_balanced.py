@@ -88,14 +88,15 @@ def test_repeated_rows_share_their_searches():
 
 
 @pytest.mark.parametrize("d", [1, 2, 3, 7, 13, 16, 17, 40])
-def test_every_build_and_thread_count_gives_the_reference_distances_and_the_same_bits(random, d):
+@pytest.mark.parametrize("routes", [6, 14])
+def test_every_build_and_team_gives_the_reference_distances_and_the_same_bits(random, d, routes):
     X, k, outcomes = random.normal(size=(1500, d)).round(1), 15, []
     for name in runtime.instruction_sets():
         kernels = import_module(f"keenmeans._kernels.kernels_{name}")
         for n_threads in (1, 3):
             data = kernels.Data(X, X.shape, n_threads)
             solver = import_module(f"keenmeans._kernels.balance_{name}").Balancer(
-                data, k, 95, 105, 6, 3
+                data, k, 95, 105, routes, 3
             )
             solver.start(X[:k], np.zeros(k))
             outcomes.append((solver.finish(), solver.labels))

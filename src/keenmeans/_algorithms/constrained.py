@@ -21,6 +21,7 @@ from .seeding import check_enough_rows, count_runs, starting_centers
 
 _RULES = {"size_min": either(NONE, whole(0)), "size_max": either(NONE, whole(1))}
 _RANDOM_RUNS = 10  # as in KMeans
+_WIDE = 32  # columns; with 16, the fit without limits was under a tenth of the work
 # Rows for each cluster in the sample that is searched. With half as many, four seeds in ten ended
 # 6% higher in SSE on the world's cities: the sample misjudged how many clusters a continent fills.
 _POOL_ROWS = 256
@@ -30,7 +31,7 @@ _COPIED_SHARE = 0.4  # with its own samples, a larger one could break the promis
 _ROUGH = 30  # times `tol`, in the search: enough to rank its trials
 # Trials stop at this many, or when one pass each would cost this many cycles plus this share of a
 # pass over the rows outside the sample. Five trials mended every seed of ten on the cities.
-_MOST_TRIALS, _TRIAL_CYCLES, _TRIAL_SHARE = 8, 2e7, 0.25
+_MOST_TRIALS, _TRIAL_CYCLES, _TRIAL_SHARE = 6, 2e7, 0.25
 _TRIAL_PASSES = 50  # a trial's allowance: it takes 10 to 30, but thousands on tight clumps of rows
 
 
@@ -64,6 +65,14 @@ def checked_sizes(
     return Sizes(least, min(most, n_rows), n_rows)
 
 
+def _free_effort(rows: MemoryRows, sizes: Sizes, k: int) -> str:
+    """On few, wide rows, a search without limits would be most of the work: two thirds on 5,000
+    SIFT descriptors in 100 clusters. Tight limits then undo much of what it gained.
+    """
+    (n, d), least = rows.shape, sizes.tightened(k).least
+    return "plain" if d > _WIDE and n <= _POOL_ROWS * k and 2 * k * least > n else "auto"
+
+
 def labelling_within(rows: MemoryRows, centers: Floats, sizes: Sizes) -> Labelling:
     """From a fresh assignment, so that the rows and centres alone settle ties."""
     return Objective(sizes=sizes).assignment(rows).labelling(centers)
@@ -78,6 +87,7 @@ def fit_constrained(
     rows, k = open_in_memory(X, sample_weight, n_threads=options.n_threads), options.n_clusters
     check_enough_rows(rows, k)
     sizes = checked_sizes(size_min, size_max, rows.shape[0], k, owner)
+    options = options._replace(effort=_free_effort(rows, sizes, k))
     best = None
     with lent_random_state(options.random_state) as random:
         for index in range(count_runs(options.init, options.n_init, _RANDOM_RUNS, owner)):

@@ -40,7 +40,7 @@ cdef class Costs(Job):
         self.data.row_cycles, self.data.n_threads = data.row_cycles, data.n_threads
         self.table, self.n_threads, self.k = &data.table, data.n_threads, k
         self.n_panels = ceil_div(k, DOUBLE_LANES)
-        self.found = self.reserve_each(self.n_threads, self.n_panels * sizeof(vd))
+        self.found = self.reserve_each(self.n_threads, (self.n_panels + 1) * sizeof(vd))
         if self.table.starts:
             return 0
         self.rows = self.reserve_each(self.n_threads, 8 * (d + PARTIAL_SUMS))
@@ -63,14 +63,14 @@ cdef class Costs(Job):
 
     @cython.final
     cdef double* distances_from(self, Py_ssize_t row, int thread) noexcept nogil:
-        """In the thread's own block, which the caller may write."""
+        """In the thread's own block, which the caller may write. Spare lanes are infinite."""
         cdef double* out = <double*>block_of(self.found, thread)
         cdef double* values = <double*>block_of(self.rows, thread)
         cdef Py_ssize_t j, d = self.table.n_columns
         if self.table.starts:
             for j in range(self.k):
                 out[j] = distance(self.table, row, &self.centers, j)
-            return out
+            return self.padded(out)
         read_row(self.table, row, values)
         if self.width == 2:
             fill_short_distances(values, self.panels, self.n_panels, <vd*>out, 2)
@@ -85,4 +85,9 @@ cdef class Costs(Job):
                 out[j] = point_distance(values, self.centers.values + j * d, d)
         if not out[0] < LARGEST_DISTANCE:
             self.table.suspect = True
-        return out
+        return self.padded(out)
+
+    @cython.final
+    cdef inline double* padded(self, double* distances) noexcept nogil:
+        (<vd*>(distances + self.k))[0] = splat_double(INFINITY)
+        return distances

@@ -53,6 +53,12 @@ cdef inline bint is_repeat(const Table* table, Py_ssize_t a, Py_ssize_t b) noexc
     return not (count and memcmp(values, others, count * item_size(table.kind)))
 
 
+cdef inline unsigned negative_lanes(vd values) noexcept nogil:
+    """Bit 2 i + 1 is the sign of lane i. A NaN may have either."""
+    cdef vi sign = shift_left(splat_int(1), 31)
+    return bits(same(int_bits(from_doubles(values)) & sign, sign)) & 0xAAAA
+
+
 cdef struct Cluster:
     Py_ssize_t size
     Py_ssize_t first  # its members form a ring
@@ -72,6 +78,7 @@ cdef class Routes(Costs):
     cdef Shortlist* routes
     cdef Exit* exits
     cdef Exit* ranking
+    cdef Scratch floors  # of the routes of the cluster being visited, by target
     cdef double* least_gaps
     cdef double* price
     cdef double* own  # each row's distance to its centre
@@ -96,7 +103,8 @@ cdef class Routes(Costs):
         self.exits = <Exit*>self.reserve(k * n_routes * depth * sizeof(Exit))
         self.ranking = <Exit*>self.reserve(n_routes * sizeof(Exit))
         self.least_gaps = <double*>self.reserve(8 * k)
-        self.price = <double*>self.reserve_zeros(8 * (k + 1))
+        self.price = <double*>self.reserve_zeros(8 * (k + DOUBLE_LANES))
+        self.floors = self.reserve_each(self.n_threads, self.n_panels * sizeof(vd))
         for route in range(k * n_routes):
             self.routes[route].target = (route // n_routes + 1 + route % n_routes) % k
         return 0
@@ -183,14 +191,21 @@ cdef class Routes(Costs):
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Py_ssize_t j, row, count, _
         cdef double* distances
+        cdef double* floors = <double*>block_of(self.floors, thread)
+        cdef bint complete = self.n_routes == self.k - 1
         for j in range(first, last):
+            if complete:
+                self.copy_floors(j, floors)
             row, count = self.clusters[j].first, min(self.clusters[j].unvisited, self.round_rows)
             for _ in range(count):
                 prefetch_row(self.table, self.links[row].next)
                 prefetch(&self.links[self.links[row].next])
                 distances = self.distances_from(row, thread)
                 if not (self.relabelling and self.choose(row, j, distances)):
-                    self.list_exits(row, j, distances)
+                    if complete:
+                        self.list_exits_under(floors, row, j, distances)
+                    else:
+                        self.list_exits(row, j, distances)
                 row = self.links[row].next
             self.clusters[j].first = row
             self.clusters[j].unvisited -= count
@@ -204,7 +219,12 @@ cdef class Routes(Costs):
         cdef double weight = weight_of(self.table, row), cost = weight * distances[home]
         cdef double least = cost + price[home] - ROUNDING * (cost + fabs(price[home]))
         cdef Py_ssize_t j, best = home
-        for j in range(self.k):
+        cdef vi signs = splat_int(0)
+        cdef vd paid
+        for j in range(self.n_panels):
+            paid = splat_double(weight) * (<const vd*>distances)[j] + (<const vd*>price)[j]
+            signs |= int_bits(from_doubles(paid - splat_double(least)))
+        for j in range(self.k if negative_lanes(as_doubles(float_bits(signs))) else 0):
             cost = weight * distances[j] + price[j]
             if cost < least:
                 best, least = j, cost
@@ -232,6 +252,42 @@ cdef class Routes(Costs):
             gap = weight * (distances[j] - own) + self.price[j]
             if gap < ceiling:
                 self.clusters[home].ceiling = ceiling = gap
+
+    @cython.final
+    cdef inline Py_ssize_t direct_route(self, Py_ssize_t home, Py_ssize_t target) noexcept nogil:
+        """Where every cluster has a route to every other."""
+        return home * self.n_routes + target - home - 1 + (self.k if target < home else 0)
+
+    @cython.final
+    cdef void copy_floors(self, Py_ssize_t home, double* floors) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(self.n_panels * DOUBLE_LANES):
+            floors[j] = -INFINITY
+            if j < self.k and j != home:
+                floors[j] = self.routes[self.direct_route(home, j)].floor
+
+    @cython.final
+    cdef inline void list_exits_under(
+        self, double* floors, Py_ssize_t row, Py_ssize_t home, const double* distances
+    ) noexcept nogil:
+        """`list_exits` a vector at a time, which needs routes to all clusters."""
+        cdef double weight = weight_of(self.table, row), own = distances[home], gap
+        cdef Py_ssize_t panel, j, route, depth = self.depth
+        cdef Shortlist* kept
+        cdef unsigned under
+        cdef vd gaps
+        self.own[row] = own
+        for panel in range(self.n_panels):
+            gaps = splat_double(weight) * ((<const vd*>distances)[panel] - splat_double(own))
+            under = negative_lanes(gaps - (<const vd*>floors)[panel])
+            while under:
+                j = panel * DOUBLE_LANES + first_bit(under) // 2
+                gap, under = weight * (distances[j] - own), under & (under - 1)
+                if gap < floors[j]:
+                    route = self.direct_route(home, j)
+                    kept = &self.routes[route]
+                    shortlist(kept, self.exits + route * depth, depth, Exit(gap, row))
+                    floors[j] = kept.floor
 
     @cython.final
     cdef int move(self, Py_ssize_t row, Py_ssize_t target) except -1 nogil:
@@ -316,7 +372,7 @@ cdef class Routes(Costs):
         cdef Py_ssize_t route, dearest = home * self.n_routes
         cdef double cost, most = -INFINITY
         if self.n_routes == self.k - 1:
-            return dearest + target - home - 1 + (self.k if target < home else 0)
+            return self.direct_route(home, target)
         for route in range(home * self.n_routes, (home + 1) * self.n_routes):
             if self.routes[route].target == target:
                 return route
