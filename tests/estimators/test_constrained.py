@@ -20,12 +20,11 @@ _SHUFFLED = {
     f"check_sample_weight_equivalence_on_{kind}_data": "seeds depend on the order of rows"
     for kind in ("dense", "sparse")
 }
-_BATCH = {"check_methods_subset_invariance": "predict applies the limits to each batch"}
 
 
 @parametrize_with_checks(
     [KMeansConstrained(2), KMeansConstrained(2, size_min=1)],
-    expected_failed_checks=lambda model: _SHUFFLED | (_BATCH if model.size_min else {}),
+    expected_failed_checks=lambda _: _SHUFFLED,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
