@@ -20,12 +20,11 @@ _SHUFFLED = {
     f"check_sample_weight_equivalence_on_{kind}_data": "seeds depend on the order of rows"
     for kind in ("dense", "sparse")
 }
-_BATCH = {"check_methods_subset_invariance": "predict applies the limits to each batch"}
 
 
 @parametrize_with_checks(
     [KMeansConstrained(2), KMeansConstrained(2, size_min=1)],
-    expected_failed_checks=lambda model: _SHUFFLED | (_BATCH if model.size_min else {}),
+    expected_failed_checks=lambda _: _SHUFFLED,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -155,7 +154,7 @@ def test_predict_limits_the_batch_unless_told_otherwise(random):
     X, new = random.lognormal(size=(100, 2)), random.lognormal(size=(20, 2))
     model = KMeansConstrained(4, 25, 25, random_state=0).fit(X)
     costs = costs_of(new, model.cluster_centers_)
-    with pytest.raises(ValueError, match="only 20.*size_min=None, size_max=None"):
+    with pytest.raises(ValueError, match=r"only 20.*size_min=None, size_max=None"):
         model.predict(new)
     assert_optimal(model.predict(new, 5, 5), costs, 5, 5)
     assert_array_equal(model.predict(new, size_min=None, size_max=None), costs.argmin(axis=1))
