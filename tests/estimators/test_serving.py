@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dask.array as da
 import numpy as np
+import oracle
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
-import oracle
 from keenmeans import KMeans, MiniBatchKMeans
 
 
@@ -191,9 +191,20 @@ def test_refits_and_batches_renew_the_centres_and_free_the_old(X):
         step(X)
         assert_current(model, X)
     assert_array_equal(model.nearest(X)[0][:, 0], model.labels_)
+    model.predict(X)
+    assert is_sealed(model)
     old = weakref.ref(model._prepared())
     model.fit(X)
     assert old() is None
+
+
+@pytest.mark.parametrize("effort", ["quick", "plain", "auto"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_fit_leaves_no_other_way_to_its_centres(X, effort, dtype):
+    for rows in (X.astype(dtype), X[:, :1]):
+        model = KMeans(4, effort=effort, random_state=0).fit(rows)
+        assert_current(model, rows)
+        assert is_sealed(model)
 
 
 def test_threads_share_a_model_while_its_centres_are_read(random):

@@ -1,11 +1,10 @@
 """Prepared centres give the reference's nearest centres, in its order, from few distances."""
 
 import numpy as np
+import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-
-import oracle
 
 
 @pytest.fixture
@@ -104,9 +103,10 @@ def test_every_value_of_a_small_type_is_read_exactly(kernels, describe, name, d)
     pytest.importorskip("ml_dtypes")
     size = np.dtype(name).itemsize
     X = np.resize(np.arange(256**size, dtype=f"u{size}"), (256**size // d + 1, d)).view(name)
-    with np.errstate(invalid="ignore"):
-        wide = X.astype(np.float64)
     data, center = describe(X), np.full((1, d), 0.5)
+    with np.errstate(invalid="ignore"):  # some are signalling NaNs
+        wide = X.astype(np.float64)
+        expected = oracle.squared_distances(wide, center)[:, 0]
     assert_array_equal(data.take(np.arange(len(X))), wide)
     found = kernels.own_distances(data, kernels.Centers(data, center))
-    assert_array_equal(found, oracle.squared_distances(wide, center)[:, 0])
+    assert_array_equal(found, expected)

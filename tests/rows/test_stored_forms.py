@@ -138,6 +138,19 @@ def test_a_bfloat16_tensor_with_and_without_ml_dtypes(X, monkeypatch):
     assert_array_equal(as_matrix(Tensor(X)).values, X.astype(np.float32), strict=True)
 
 
+def test_an_array_on_another_device_converts_itself(X):
+    class Remote(Tensor):
+        __dlpack__ = None
+
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __array__(self, dtype=None, copy=None):
+            return np.asarray(self._array, dtype)
+
+    assert_array_equal(as_matrix(Remote(X)).values, X)
+
+
 def test_slices_and_chunks_of_a_vector_column(X):
     column = pa.chunked_array([lists(X)[7:90], lists(X)[90:]])
     for given in (column, column[:50], lists(X)[7:], pl.Series(column), pl.Series(X)[7:]):

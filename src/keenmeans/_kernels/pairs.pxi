@@ -6,6 +6,26 @@ cdef enum:
     MOST_TILE_ROWS = 8
     COLUMN_RUN = 128  # columns summed apart, which keeps float32 sums to about 3e-7
 
+# A float32 value in this range differs from any other by 2^-60 or more, whose square does not
+# underflow; and squared differences within the range do not overflow.
+cdef double NARROW_LEAST = 2.0 ** -36
+cdef double NARROW_MOST = 2.0 ** 50
+
+
+def are_narrow(Data points):
+    """Whether each value of some dense points is zero, or a float32 in the narrow range."""
+    cdef const Table* table = &points.table
+    cdef Py_ssize_t row, at
+    cdef double size
+    cdef bint narrow = True
+    with nogil:
+        for row in range(table.n_rows):
+            for at in range(table.n_columns):
+                size = fabs(value_at(dense_row(table, row), table.kind, at))
+                narrow &= (size == 0) | ((size > NARROW_LEAST) & (size < NARROW_MOST))
+                narrow &= <float>size == size
+    return narrow
+
 
 cdef inline Py_ssize_t tile_rows() noexcept nogil:
     return 8 if LANES == 16 else 4  # two vectors of sums a row must fit the registers

@@ -4,10 +4,12 @@
 #     |x - c|^2 >= |x|^2 + |c|^2 - 2 x'.c' - 2 e_x |c| - 2 |x'| e_c.
 # The centres with the lowest floors get their reference distances first. The count-th of those is
 # the reach, and a centre whose floor is beyond it is ruled out. No upper bound is needed.
+# Floors are stored without |x|^2, and are found through the least of each bucket of them.
 
 cdef enum:
     BLOCK_VECTORS = 4  # of centres; one row against them hides the latency of the dot products
     TILE_ROWS = 4  # against half a block: eight sums, which AVX2's registers hold
+    BUCKETS_PER_PLACE = 6  # of `count`; about one in twelve of the nearest then shares a bucket
 
 # Of |x|^2 + |c|^2. A floor takes eight float32 steps, each on terms of at most 8 times that sum.
 cdef double FLOOR_ROUNDING = 2.0 ** -17
@@ -155,7 +157,8 @@ cdef class PreparedCenters(Buffers):
         if search is None:
             search = Search(self, count, n_threads)
         elif search.most_threads < n_threads or search.most_count < count:
-            search = Search(self, max(count, search.most_count), max(n_threads, search.most_threads))
+            count = max(count, search.most_count)
+            search = Search(self, count, max(n_threads, search.most_threads))
         search.prepared, search.n_threads = self, n_threads
         return search
 
@@ -280,12 +283,10 @@ cdef class Search(Neighbours):
         if self.table.scales[row] == 0:  # it has no direction, which is the caller's business
             self.table.suspect = True
 
-    cdef void search_row(
-        self, Py_ssize_t row, const float* floors, bint wild, Desk* desk
-    ) noexcept nogil:
+    cdef void search_row(self, Py_ssize_t row, float* floors, bint wild, Desk* desk) noexcept nogil:
         cdef const Frame* frame = &self.prepared.frame
         cdef Shortlist shortlist = empty_shortlist(desk.room, self.count)
-        cdef float square, tried, reach
+        cdef double square, reach
         cdef Py_ssize_t j
         read_row(self.table, row, desk.point)
         if wild:
@@ -293,85 +294,90 @@ cdef class Search(Neighbours):
             for j in range(self.prepared.n_centers):
                 offer(&shortlist, self.prepared.distance_to(j, desk.point), j)
         else:
-            square = <float>self.prepared.lowered_square(
-                point_distance(desk.point, frame.origin, frame.n_columns)
-            )
-            tried = self.fill_buckets(floors, square, desk.least)
-            self.decide(floors, square, -INFINITY, tried, &shortlist, desk)
+            square = point_distance(desk.point, frame.origin, frame.n_columns)
+            square = self.prepared.lowered_square(square)
+            fold_vectors(<vf*>floors, self.prepared.n_vectors, desk.least, self.bucket_vectors)
+            self.decide(floors, self.first_level(<float>square, desk), &shortlist, desk)
             settle(&shortlist)
             # Rounding keeps order, so a floor beyond the rounded reach is beyond the true one.
-            reach = <float>(shortlist.last.distance * (frame.unit * frame.unit))
-            self.decide(floors, square, tried, reach, &shortlist, desk)
+            reach = shortlist.last.distance * (frame.unit * frame.unit) - square
+            self.decide(floors, <float>reach, &shortlist, desk)
         self.answer(row, &shortlist)
 
-    cdef inline float fill_buckets(self, const float* floors, float square, vf* least) noexcept nogil:
-        """Note each bucket's lowest floor. Return a level that `count` floors or more are within."""
-        cdef const vf* vectors = <const vf*>floors
-        cdef Py_ssize_t i, at, step = self.bucket_vectors, n_vectors = self.prepared.n_vectors
-        cdef vf held, other, low = splat(INFINITY)
-        for i in range(step):
-            held, other, at = vectors[i], vectors[i], i + step
-            while at + step < n_vectors:
-                held, other = lower(held, vectors[at]), lower(other, vectors[at + step])
-                at += 2 * step
-            if at < n_vectors:
-                held = lower(held, vectors[at])
-            least[i] = lower(held, other) + splat(square)
-            low = lower(low, least[i])
+    cdef inline float first_level(self, float square, Desk* desk) noexcept nogil:
+        """A level with at least `count` floors within it, and few more."""
+        cdef Py_ssize_t n_vectors = ceil_div(BUCKETS_PER_PLACE * self.count, LANES)
+        cdef vf* least = <vf*>desk.listed
+        n_vectors = 1 if self.count == 1 else min(n_vectors, self.bucket_vectors)
+        fold_vectors(desk.least, self.bucket_vectors, least, n_vectors)
         if self.count == 1:
-            return lowest(low)
-        return level_holding(least, step, self.count, lowest(low))
+            return lowest(least[0])
+        return level_holding(least, n_vectors, self.count, square)
 
     cdef void decide(
-        self,
-        const float* floors,
-        float square,
-        float above,
-        float within,
-        Shortlist* shortlist,
-        Desk* desk,
+        self, float* floors, float level, Shortlist* shortlist, Desk* desk
     ) noexcept nogil:
-        """Offer the centres whose floors are in (above, within]."""
+        """Offer the centres whose floors are within the level, and strike those floors out."""
         cdef Py_ssize_t i, j, n_buckets = 0, n_listed = 0, n_centers = self.prepared.n_centers
-        cdef Py_ssize_t step = self.bucket_vectors * LANES
+        cdef Py_ssize_t n_vectors = self.bucket_vectors
+        cdef const vf* least = desk.least
+        cdef int32_t* buckets = desk.buckets
         cdef int32_t* listed = desk.listed
-        cdef float floor
-        for i in range(self.bucket_vectors):
-            n_buckets = list_lanes(
-                bits(less(splat(within), desk.least[i])) ^ all_lanes(),
-                i * LANES, desk.buckets, n_buckets,
-            )
+        cdef unsigned within
+        for i in range(n_vectors):
+            within = bits(less(splat(level), least[i])) ^ all_lanes()
+            n_buckets = list_lanes(within, i * LANES, buckets, n_buckets)
         for i in range(n_buckets):
-            j = desk.buckets[i]
+            j = buckets[i]
             while j < n_centers:
-                floor, listed[n_listed] = floors[j] + square, j
-                n_listed += (floor > above) & (floor <= within)
-                j += step
+                listed[n_listed] = j
+                n_listed += floors[j] <= level
+                j += n_vectors * LANES
         for i in range(n_listed):
             if i + 1 < n_listed:
                 prefetch_row(&self.prepared.centers.table, listed[i + 1])
+            floors[listed[i]] = NAN
             offer(shortlist, self.prepared.distance_to(listed[i], desk.point), listed[i])
         desk.n_decided += n_listed
 
 
-cdef float level_holding(
-    const vf* values, Py_ssize_t n_vectors, Py_ssize_t count, float least
+cdef inline void fold_vectors(
+    const vf* values, Py_ssize_t count, vf* least, Py_ssize_t step
 ) noexcept nogil:
-    """A level of at least zero with `count` values within it and few more, by bisecting its bits."""
-    cdef float level = max(least, <float>0), top = INFINITY
-    cdef int32_t low = (<int32_t*>&level)[0] & 0x7fffffff, high = (<int32_t*>&top)[0], middle
-    cdef int32_t stride = 1 << 23  # doubles the level; the first steps gallop up from the least
+    """Write, for each i below `step`, the least of vectors i, i + step, i + 2 step and so on."""
+    cdef Py_ssize_t i, at
+    cdef vf held, other
+    for i in range(step):
+        held, other, at = values[i], values[i], i + step
+        while at + step < count:
+            held, other = lower(held, values[at]), lower(other, values[at + step])
+            at += 2 * step
+        least[i] = lower(lower(held, values[at]) if at < count else held, other)
+
+
+cdef float level_holding(
+    const vf* values, Py_ssize_t n_vectors, Py_ssize_t count, float square
+) noexcept nogil:
+    """A level with `count` values within it, and few more.
+
+    With `square` added a level is a squared distance, whose bits are searched: upward from the
+    least value in ever longer strides, then by halves.
+    """
+    cdef vf least
+    fold_vectors(values, n_vectors, &least, 1)
+    cdef float start = max(lowest(least) + square, <float>0), level, found = INFINITY
+    cdef int32_t low = (<int32_t*>&start)[0] & 0x7fffffff, high = (<int32_t*>&found)[0], middle
+    cdef int32_t stride = 1 << 22
     cdef Py_ssize_t i, within
-    cdef vf levels
     while low < high:
         middle = low + min(stride, (high - low) // 2)
-        levels, within = float_bits(splat_int(middle)), n_vectors * LANES
+        level, within = (<float*>&middle)[0] - square, n_vectors * LANES
         for i in range(n_vectors):
-            within -= count_bits(bits(less(levels, values[i])))
+            within -= count_bits(bits(less(splat(level), values[i])))
         if within < count:
             low, stride = middle + 1, min(2 * stride, 1 << 29)
         else:
-            high = middle
+            high, found = middle, level
             if within <= count + count // 8:
                 break
-    return (<float*>&high)[0]
+    return found

@@ -20,7 +20,7 @@ SMALLEST = 1e-100
 
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
-CELLS_PER_SCAN = 1 << 16  # temporaries of this size stay in the cache
+_CELLS_PER_SCAN = 1 << 16  # temporaries of this size stay in the cache
 
 type Floats = NDArray[np.float64]
 
@@ -113,7 +113,7 @@ def check_values(values: Any, name: str = "X", first_row: int = 0) -> None:
     sparse = is_sparse(values)
     cells = values.data[:, None] if sparse else values
     wide = FLOAT64 if values.dtype.itemsize > 4 else FLOAT32
-    limit, step = min(LARGEST, float(np.finfo(wide).max)), 1 + CELLS_PER_SCAN // cells.shape[1]
+    limit, step = min(LARGEST, float(np.finfo(wide).max)), 1 + _CELLS_PER_SCAN // cells.shape[1]
     for start in range(0, len(cells), step):
         fine = np.abs(cells[start : start + step].astype(wide, copy=False)) <= limit
         if not fine.all():

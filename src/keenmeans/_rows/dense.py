@@ -3,21 +3,18 @@
 import mmap
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import kernels
 from .base import Indices, Labels
-from .checks import CELLS_PER_SCAN, FLOAT32, Floats
+from .checks import FLOAT32, Floats
 from .memory import MemoryRows
 from .prepared import Prepared
 from .screens import DenseTracker, Screens, Tracker
 
-# A float32 value in this range differs from any other by 2^-60 or more, whose square does not
-# underflow; and squared differences within the range do not overflow.
-_NARROW_RANGE = (2.0**-36, 2.0**50)
 _UNDERFLOWED = 2.0**-50  # a float32 distance below this may have lost some of its squares
 _MAPPED_BYTES = 8 << 20  # below this, mapping pages costs more time than it returns memory
 
@@ -33,14 +30,6 @@ def _returnable(shape: tuple[int, int], dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.empty(shape, dtype)
 
 
-def _is_narrow(points: NDArray[Any]) -> bool:
-    sizes = np.abs(points)
-    return bool(
-        ((sizes < _NARROW_RANGE[1]) & ((sizes > _NARROW_RANGE[0]) | (sizes == 0))).all()
-        and (points.dtype == FLOAT32 or np.array_equal(points.astype(FLOAT32), points))
-    )
-
-
 class DenseRows(MemoryRows):
     def _describe(self) -> kernels.Data:
         data = kernels.Data(self.source, self.shape, self.n_threads, self.weights, self._scales)
@@ -49,6 +38,11 @@ class DenseRows(MemoryRows):
 
     def release(self) -> None:
         self.screens.release()
+
+    def subset(self, rows: Indices | None, weights: Floats | None) -> Self:
+        part = super().subset(rows, weights)
+        self.screens.lend_room(part.screens)
+        return part
 
     def _gather(self, rows: Indices) -> Any:
         if not self.source.flags.c_contiguous:  # `take` would first copy all of it
@@ -83,7 +77,7 @@ class DenseRows(MemoryRows):
         return bool(
             self.dtype == FLOAT32
             and not self.spherical
-            and all(map(_is_narrow, np.array_split(points, 1 + points.size // CELLS_PER_SCAN)))
+            and kernels.are_narrow(kernels.Data(points, points.shape, 1))
         )
 
     def _euclidean(self, centers: Floats) -> NDArray[Any]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+_HOST_DEVICES = (1, 3)  # DLPack's codes for ordinary and for pinned memory
+
 
 def as_numpy(X: Any) -> Any:
     """A 2-D tensor, or an Arrow or Polars column of vectors, as a matrix; anything else as it is.
@@ -18,9 +20,7 @@ def as_numpy(X: Any) -> Any:
     column = vector_column(X)
     if column is not None:
         return column.to_numpy() if _is_polars(column) else _from_arrow(column)
-    if hasattr(X, "__dlpack__") and getattr(X, "ndim", None) == 2:
-        return _from_tensor(X)
-    return X
+    return _from_tensor(X) if _is_cpu_matrix(X) else X
 
 
 def vector_column(X: Any) -> Any:
@@ -57,6 +57,12 @@ def _from_arrow(column: Any) -> Any:
         missing = lists.is_null().to_numpy(zero_copy_only=False)
         return np.where(missing[:, None], np.nan, values.reshape(n, d))
     return values.reshape(n, d)
+
+
+def _is_cpu_matrix(X: Any) -> bool:
+    if not hasattr(X, "__dlpack__") or getattr(X, "ndim", 2) != 2:
+        return False
+    return not hasattr(X, "__dlpack_device__") or X.__dlpack_device__()[0] in _HOST_DEVICES
 
 
 def _from_tensor(tensor: Any) -> Any:

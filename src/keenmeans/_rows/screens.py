@@ -70,7 +70,14 @@ class Screens:
         self._unscreened = self._n < _UNSCREENED_ROWS or self._d > INT16_COLUMNS
         self._fine = kernels.FLOAT32 if self._d <= _FLOAT32_COLUMNS[0] else kernels.INT16
         self._spare = _SPARE_BYTES.of(self._d * values.itemsize)
+        self._lent = 0.0  # more spare bytes for a row
         self._packed: kernels.PackedRows | None = None
+
+    def lend_room(self, sample: Screens) -> None:
+        """Let a small copy of some rows stay packed, in the memory that the whole leaves spare."""
+        left = self._spare * self._n / sample._n - self._d * self._values.itemsize - sample._spare
+        if not sample._kept_bytes() and left >= sample._packed_bytes():
+            sample._lent = sample._packed_bytes()
 
     def release(self) -> None:
         self._packed = None
@@ -93,17 +100,20 @@ class Screens:
         if self._unscreened or k == 1:
             return None
         packed, cost = self._for_many_passes(), self._screen_cost(self._fine, k)
-        spare = self._spare - self._kept_bytes() + _SPARE_PER_CLUSTER * k / self._n
+        spare = self._spare + self._lent - self._kept_bytes() + _SPARE_PER_CLUSTER * k / self._n
         block_panels = ceil(max(4 * (k + _LANES) / _LANES / spare, _BLOCK_COST[0] / cost))
         if cost * self._n / _LANES < _BOUNDED_PASS or cost * block_panels > _BLOCK_COST[1]:
             block_panels = 0
         sort = _LANES * _ROW_SORT.of(self._d * self._values.itemsize)
         return _Schedule(packed, k, block_panels, cost, sort)
 
+    def _packed_bytes(self) -> int:
+        return 4 * ceil(self._d / self._fine)
+
     def _kept_bytes(self) -> int:
         """A packed row's size; zero if it would not fit, and rows are packed anew in each pass."""
-        size = 4 * ceil(self._d / self._fine)
-        return size if size < self._spare - 8 else 0
+        size = self._packed_bytes()
+        return size if size < self._spare + self._lent - 8 else 0
 
     def _for_many_passes(self) -> kernels.PackedRows:
         """Never int8: it brackets gains and gaps loosely, and rereads rows in every pass."""
