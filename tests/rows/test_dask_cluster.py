@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster, wait
 from distributed.diagnostics.plugin import SchedulerPlugin
+from distributed.utils_test import captured_logger
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 
@@ -110,6 +111,29 @@ def test_an_array_on_disk_four_times_the_memory_of_the_workers_completes(client,
     assert found.inertia_ < 1.01 * n_chunks * KMeans(8, random_state=0).fit(block).inertia_
     assert_array_equal(found.labels_[-len(block) :].compute(), found.predict(block))
     assert client.run(os.getpid) == workers  # none was restarted for its memory
+
+
+@pytest.mark.parametrize("retries", [1, lambda key: 1 if key[0].startswith("read") else 0])
+def test_annotations_reach_the_tasks_that_make_the_blocks(client, tmp_path, retries):
+    def read(block):
+        if not (mark := tmp_path / str(block[0, 0])).exists():
+            mark.touch()
+            raise OSError("transient")
+        return block
+
+    lazy = da.from_array(X[:600], chunks=(200, -1))
+    with dask.annotate(retries=retries):
+        flaky = lazy.map_blocks(read, meta=X[:0])
+    assert_same_bits(model().fit(flaky), model().fit(lazy))
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_uploads_leave_the_callers_keys_their_meaning(client):
+    lazy = da.from_array(X[:600], chunks=(200, 8))
+    with captured_logger("distributed.scheduler", level="WARNING") as log:
+        for _ in range(2):
+            model(callback=lambda _: lazy.sum().compute()).fit(lazy).labels_.compute()
+    assert "run_spec" not in log.getvalue()
 
 
 def test_killing_a_worker_changes_nothing(client):

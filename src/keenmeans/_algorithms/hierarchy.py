@@ -4,7 +4,7 @@ The rows are cut into even groups. Each group offers seeds and says what they wo
 K offers are taken, and each group descends from its own. All this only proposes centres.
 """
 
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from .._rows.checks import FLOAT64, Floats, Matrix
 from .._rows.dense import DenseRows
 from .._rows.memory import MemoryRows
 from .._rows.survey import MemorySurvey
+from .breathing import split
 from .budgets import TwoLevelPlan
 from .lloyd import StopRule, lloyd
 from .merging import merge_down
@@ -24,6 +25,9 @@ from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
 
 _HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
+_EVENINGS, _UNEVEN = 2, 3.0
+_SAME = 1e-12  # the rounding of a mean
+_FEWEST_GROUPED = 64  # centres
 
 
 class _Fit(NamedTuple):
@@ -41,7 +45,10 @@ def two_level_centers(
     tell: Teller | None = None,
 ) -> Floats:
     """`even` spends the centres by rows, not by error."""
-    survey, n_groups = MemorySurvey(rows), ceil(plan.groups * sqrt(k))
+    survey, n_groups = (
+        MemorySurvey(rows),
+        ceil(plan.groups * sqrt(k)) if k >= _FEWEST_GROUPED else 1,
+    )
     heads = _heads(survey.glance(_HEAD_ROWS * n_groups, random), n_groups, random)
     shop = Workshop(rows, random, Steps(tell, heads, 2 + plan.regroupings))
     if even:
@@ -52,7 +59,7 @@ def two_level_centers(
         groups = grouped(rows, survey.labels)
         seeds = seeds_by_error(shop, groups, k, plan, survey, census)
     del survey
-    fit = _descend(shop, groups, seeds, plan.iterations)
+    fit = _descend(shop, groups, seeds, plan.iterations, _EVENINGS * even)
     centers, labels = fit.centers, fit.labels
     if len(centers) > k:
         centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
@@ -71,11 +78,17 @@ def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Flo
     return lloyd(MemoryAssignment(points), seeds, StopRule(_HEAD_ITERATIONS, 0)).centers
 
 
-def _descend(shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int) -> _Fit:
-    def fit(index: int, part: MemoryRows, _: np.random.RandomState) -> _Fit:
-        assignment = MemoryAssignment(part)
-        stop = StopRule(1 if shop.steps.stopped else iterations, 0)
-        centers = lloyd(assignment, seeds[index], stop).centers
+def _descend(
+    shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int, evenings: int = 0
+) -> _Fit:
+    def fit(index: int, part: MemoryRows, random: np.random.RandomState) -> _Fit:
+        assignment, centers = MemoryAssignment(part), seeds[index]
+        for _ in range(evenings):
+            centers = _evened(assignment, centers, random)
+        stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0)
+        centers = lloyd(assignment, centers, stop).centers
+        if not assignment.totals().weights.all():  # ends at the first iteration without a refill
+            centers = lloyd(assignment, centers, StopRule(len(centers), inf)).centers
         return _Fit(centers, assignment.totals().weights, groups[index].own(assignment.labels))
 
     fits = shop.run(fit, groups, [len(points) for points in seeds])
@@ -85,6 +98,19 @@ def _descend(shop: Workshop, groups: list[Group], seeds: list[Floats], iteration
         first += len(found.centers)
     shop.steps.next()
     return _Fit(*(np.concatenate([found[i] for found in fits]) for i in range(2)), labels)
+
+
+def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.RandomState) -> Floats:
+    """One iteration, after which the lightest clusters give up their centres to the heaviest."""
+    rows, totals = assignment.rows, assignment.update(centers)
+    centers, weights = rows.means(totals, centers)[0], totals.weights
+    ranked = np.argsort(weights, kind="stable")
+    count = np.count_nonzero(_UNEVEN * weights[ranked] < weights[ranked[::-1]])
+    light, heavy = ranked[:count], np.sort(ranked[::-1][:count])
+    twins = split(rows, centers, assignment.labels, rows.all_weights(), heavy, random)
+    parts = ~np.isclose(twins, centers[heavy], rtol=_SAME, atol=0).all(axis=1)  # repeats do not
+    centers[light[: np.count_nonzero(parts)]] = twins[parts]
+    return centers
 
 
 def _regrouped(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan) -> _Fit:

@@ -96,10 +96,15 @@ class Rows(ABC):
         """Raise if the rows differ, but by so little that squared distances underflow."""
         check_spread(self.source)
 
-    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
-        """New centres, their summed squared shift, and how many are empty and stay put."""
-        single = self.dtype == FLOAT32
-        return kernels.means(*totals, old, single, self.spherical, self.n_threads, self.origin)
+    def means(
+        self, totals: Totals, old: Floats, overwrite: bool = False
+    ) -> tuple[Floats, float, int]:
+        """New centres, their summed squared shift, and how many are empty and stay put.
+
+        With `overwrite`, the centres take the place of the sums.
+        """
+        kind = self.dtype == FLOAT32, self.spherical
+        return kernels.means(*totals, old, *kind, self.n_threads, self.origin, overwrite)
 
     def offsets(self, points: Floats) -> Floats:
         """Points as totals count them."""
@@ -111,7 +116,8 @@ class Rows(ABC):
         if self.spherical:  # a power of two changes no direction, and keeps the squares in range
             points = np.ldexp(points, -np.frexp(np.abs(points).max(axis=1, keepdims=True))[1])
         ones, single = np.ones(len(points)), self.dtype == FLOAT32
-        return kernels.means(points, ones, points, single, self.spherical, self.n_threads)[0]
+        kind, is_copy = (single, self.spherical), self.spherical
+        return kernels.means(points, ones, points, *kind, self.n_threads, None, is_copy)[0]
 
 
 class Assignment(ABC):
@@ -130,6 +136,22 @@ class Assignment(ABC):
         """Label the rows, and total those that are not trimmed."""
 
     @abstractmethod
+    def mended(self, means: Floats, weights: Floats) -> Floats:
+        """The means of the last update, with the digits its sums lost; if none, the same object."""
+
+    def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
+        """As `Rows.means`, for the totals of the last update. Unless some cluster is empty, it may
+        use up their sums.
+        """
+        rough, shift, n_empty = self.rows.means(totals, old, self._gives_up(totals))
+        means = self.mended(rough, totals.weights)
+        return means, shift if means is rough else float(((means - old) ** 2).sum()), n_empty
+
+    def _gives_up(self, totals: Totals) -> bool:
+        """Whether the means may overwrite these sums, which are then not used again."""
+        return False
+
+    @abstractmethod
     def inertia(self) -> float: ...
 
     @abstractmethod
@@ -139,6 +161,10 @@ class Assignment(ABC):
     @abstractmethod
     def labelling(self, centers: Floats) -> Labelling:
         """The outcome for these centres; later calls do not change it."""
+
+    @abstractmethod
+    def trimmable_weight(self) -> float:
+        """The weight of all rows, with the zero rows that `Rows.total_weight` leaves out."""
 
     def means(self, totals: Totals, old: Floats) -> tuple[Floats, float, int]:
         """As `Rows.means`, for the centres that may move."""
@@ -154,4 +180,4 @@ class Assignment(ABC):
 
     def allowance(self) -> float:
         """The most weight that is trimmed. The excess keeps a whole row from rounding away."""
-        return self.trim and self.trim * self.rows.total_weight() * (1 + 1e-12)
+        return self.trim and self.trim * self.trimmable_weight() * (1 + 1e-12)
