@@ -7,6 +7,7 @@
 
 cdef float CLEARLY = 1 - 2.0 ** -16  # a move must beat float32 rounding
 cdef int MOST_SWEEPS = 100
+cdef float WORKING_LIMIT = 2.0 ** 40  # coordinates are clamped to this, so squares stay finite
 
 
 cdef struct Sample:
@@ -37,11 +38,17 @@ cdef struct Partition:
     double work  # estimated cycles so far, by shape alone
 
 
-cdef int set_up_partition(Partition* p, const Sample* sample, Buffers owner) except -1:
+cdef inline Py_ssize_t partition_bytes(Py_ssize_t n, Py_ssize_t d, Py_ssize_t k) noexcept nogil:
+    """The block and the scratch that follows it."""
+    return round_up(round_up(k, MOST_LANES) * (12 * d + 25) + 16 * round_up(n, MOST_LANES), 64) + 256
+
+
+cdef void set_up_partition(Partition* p, const Sample* sample, void* room) noexcept nogil:
+    """With every cluster empty."""
     cdef Py_ssize_t n = round_up(sample.n_rows, MOST_LANES), d = sample.n_columns
     cdef Py_ssize_t k = round_up(sample.n_clusters, MOST_LANES)
     p.size = k * (12 * d + 16) + 12 * n
-    p.sums = <double*>owner.reserve_zeros(p.size + 4 * n + 9 * k + 256)
+    p.sums = <double*>memset(room, 0, partition_bytes(n, d, k))
     p.totals = p.sums + k * d
     p.centers = <float*>(p.totals + k)
     p.masses = p.centers + k * d
@@ -54,7 +61,41 @@ cdef int set_up_partition(Partition* p, const Sample* sample, Buffers owner) exc
     p.changed = p.suspects + n + 2 * MOST_LANES
     p.is_changed = <uint8_t*>(p.changed + k + 4)
     p.n_changed, p.excess, p.work = 0, 0, 0
-    return 0
+
+
+cdef inline Py_ssize_t sample_bytes(Py_ssize_t n, Py_ssize_t d) noexcept nogil:
+    return 4 * (round_up(n, MOST_LANES) * (d + 1) + MOST_LANES * MOST_LANES)
+
+
+cdef double copy_rows(
+    Sample* sample, const Table* table, const Frame* frame, const Py_ssize_t* rows, void* room
+) noexcept nogil:
+    """Fill a sample, whose shape is set, from the listed rows or with NULL from all. Its padding
+    repeats the last row, without weight. Return the weight that counts as 1.
+    """
+    cdef Py_ssize_t n = sample.n_rows, d = sample.n_columns, padded = round_up(n, MOST_LANES)
+    cdef Py_ssize_t listed[2 * MOST_LANES]
+    cdef Py_ssize_t panel, i, at
+    cdef float* weights = <float*>room
+    cdef vf* columns
+    cdef double heaviest = 0 if table.weights else 1
+    sample.weights, sample.points = weights, weights + padded
+    sample.weighted = table.weights != NULL
+    for i in range(table.n_rows if table.weights else 0):
+        heaviest = max(heaviest, table.weights[i])
+    for i in range(padded):
+        weights[i] = i < n
+    for i in range(n if table.weights else 0):
+        weights[i] = <float>max(table.weights[rows[i] if rows else i] / heaviest, 1e-9)
+    for panel in range(padded // LANES):
+        for i in range(LANES):
+            at = min(panel * LANES + i, n - 1)
+            listed[i] = listed[LANES + i] = rows[at] if rows else at
+        columns = <vf*>sample.points + panel * d
+        load_columns(frame, table, listed, columns)
+        for at in range(d):
+            columns[at] = lower(higher(columns[at], splat(-WORKING_LIMIT)), splat(WORKING_LIMIT))
+    return heaviest
 
 
 cdef inline Py_ssize_t lane_offset(Py_ssize_t index, Py_ssize_t d) noexcept nogil:
@@ -167,30 +208,38 @@ cdef void examine(const Sample* sample, Partition* p, Py_ssize_t row, bint evict
     p.rival[row] = p.costs[target]
 
 
+cdef inline void square_tile(
+    const Sample* sample, Py_ssize_t panel, const float** centers, vf* squares
+) noexcept nogil:
+    """The squared distances from a panel's rows to four points, which lie in panels too."""
+    cdef const vf* points = <const vf*>sample.points + panel * sample.n_columns
+    cdef Py_ssize_t at, i
+    cdef vf gap
+    for i in range(4):
+        squares[i] = splat(0)
+    for at in range(sample.n_columns):
+        for i in range(4):
+            gap = points[at] - splat(centers[i][at * LANES])
+            squares[i] += gap * gap
+
+
 cdef inline void measure_tile(
     const Sample* sample, Partition* p, const int32_t* clusters, bint weighted
 ) noexcept nogil:
     """Update every row's saving and rival for four changed clusters."""
-    cdef Py_ssize_t d = sample.n_columns, panel, at, i
+    cdef Py_ssize_t d = sample.n_columns, panel, i
     cdef const float* centers[4]
     cdef float joins[4]
     cdef float leaves[4]
     cdef vf squares[4]
-    cdef vf gap, saving, rival, mass, weight, cost
-    cdef const vf* points
+    cdef vf saving, rival, mass, weight, cost
     cdef vm mine
     for i in range(4):
         centers[i] = p.centers + lane_offset(clusters[i], d)
         joins[i] = p.masses[clusters[i]] / (p.masses[clusters[i]] + 1)
         leaves[i] = saving_of(1, p.masses[clusters[i]], 1, p.sizes[clusters[i]])
     for panel in range(ceil_div(sample.n_rows, LANES)):
-        points = <const vf*>sample.points + panel * d
-        for i in range(4):
-            squares[i] = splat(0)
-        for at in range(d):
-            for i in range(4):
-                gap = points[at] - splat(centers[i][at * LANES])
-                squares[i] += gap * gap
+        square_tile(sample, panel, centers, squares)
         saving, rival = (<vf*>p.saving)[panel], (<vf*>p.rival)[panel]
         for i in range(4):
             mine = same((<vi*>p.labels)[panel], splat_int(clusters[i]))
