@@ -4,11 +4,13 @@
 from ._kernels import show_config
 lazy from . import image as image
 lazy from . import plot as plot
+lazy from ._algorithms.batch import k_means_batch
 lazy from ._algorithms.functions import k_means, kmeans_plusplus
 lazy from ._choice import choose_k
 lazy from ._estimators.kmeans import KMeans
 lazy from ._estimators.minibatch import MiniBatchKMeans
 lazy from ._estimators.outliers import KMeansOutlierDetector
+lazy from ._estimators.product import ProductQuantizer
 lazy from ._evaluation.dispersion import calinski_harabasz_score, davies_bouldin_score
 lazy from ._evaluation.gap import gap_statistic
 lazy from ._evaluation.silhouette import silhouette_samples, silhouette_score
@@ -24,11 +26,13 @@ __all__ = [
     "KMeans",
     "KMeansOutlierDetector",
     "MiniBatchKMeans",
+    "ProductQuantizer",
     "calinski_harabasz_score",
     "choose_k",
     "davies_bouldin_score",
     "gap_statistic",
     "k_means",
+    "k_means_batch",
     "kmeans_plusplus",
     "load_model",
     "quantize",

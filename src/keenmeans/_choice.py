@@ -45,7 +45,7 @@ class KChoice(Selection):
     _X: Any
 
     @cached_property
-    def model(self) -> "KMeans":
+    def model(self) -> KMeans:
         """A `KMeans` with `k` clusters, fitted on first use to all rows from `centers[k]`."""
         from keenmeans._estimators.kmeans import KMeans
 

@@ -41,7 +41,7 @@ class _Clusters(NamedTuple):
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, X: Any, labels: Any) -> "_Clusters":
+    def of(cls, X: Any, labels: Any) -> _Clusters:
         X, labels = as_dense(X), np.asarray(labels)
         if labels.shape != (len(X),):
             raise ValueError(f"Expected one label for each of {len(X)} rows; got {labels.shape}.")

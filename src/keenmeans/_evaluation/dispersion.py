@@ -6,8 +6,8 @@ import numpy as np
 
 from .._rows.checks import FLOAT64, SMALLEST, Floats, Matrix, check_spread
 from .._rows.dense import DenseRows
-from .._rows.memory import MemoryRows
 from .._rows.in_memory import open_in_memory
+from .._rows.memory import MemoryRows
 from .labels import Partition, as_partition
 
 _PAIRS_AT_ONCE = 1 << 20  # of centres
