@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._rows.assignment import Marks, MemoryAssignment, assigned
+from .._rows.balanced import BalancedAssignment, Sizes
 from .._rows.base import Assignment, Rows
 from .._rows.checks import Floats
 from .._rows.memory import MemoryRows
@@ -20,16 +21,31 @@ type Search = Callable[[MemoryAssignment, Floats], Floats]
 
 
 class Objective(NamedTuple):
-    """The SSE, less the farthest share `trim` of the weight (Cuesta-Albertos et al. 1997)."""
+    """The SSE, less the farthest share `trim` of the weight (Cuesta-Albertos et al. 1997), or
+    with the clusters' `sizes` limited (Bradley, Bennett and Demiriz 2000). Never both.
+
+    The `fixed` centres come first, and only the others are chosen.
+    """
 
     trim: float = 0.0
+    sizes: Sizes | None = None
+    fixed: Floats | None = None
+
+    @property
+    def n_fixed(self) -> int:
+        return 0 if self.fixed is None else len(self.fixed)
 
     @property
     def is_plain_sse(self) -> bool:
-        return not self.trim
+        return not self.trim and self.sizes is None
 
     def assignment(self, rows: Rows) -> Assignment:
-        return assignment_of(rows, self.trim)
+        if self.sizes is not None:
+            assert isinstance(rows, MemoryRows)
+            return BalancedAssignment(rows, self.sizes)
+        assignment = assignment_of(rows, self.trim)
+        assignment.n_fixed = self.n_fixed
+        return assignment
 
     def inliers(self, rows: MemoryRows, k: int, random: np.random.RandomState) -> MemoryRows:
         """The rows to seed on. Seeding seeks outliers out, so those far from random rows go."""
@@ -51,8 +67,9 @@ class Objective(NamedTuple):
             if before.inertia == 0:
                 break
             if self.trim:
-                better = search(MemoryAssignment(_without(pool.rows, before.trimmed)), centers)
-                better = lloyd(pool, better, stop).centers
+                kept = MemoryAssignment(_without(pool.rows, before.trimmed))
+                kept.n_fixed = self.n_fixed
+                better = lloyd(pool, search(kept, centers), stop).centers
             else:
                 better = search(pool, centers)
             if pool.labelling(better).inertia < before.inertia * (1 - _LEAST_GAIN):
