@@ -24,7 +24,7 @@ _MOST_COLUMN_TERMS = 3e7
 _CYCLES_A_TERM = 8  # of a first descent, from counts of instructions
 # Of one chain's budget in a whole fit. On groups of 200 to 1,024 rows at K = 5 to 30, a quarter
 # left the SSE within 0.4% of that fit's.
-_SWAP_SHARES = {"auto": 0.25, "thorough": 1.0}
+_SWAP_SHARES = {"quick": 0.25, "auto": 0.25, "thorough": 1.0}
 _CELLS_A_THREAD = 1 << 18  # joined for one kernel call: copies stay small, and calls rare
 
 
@@ -107,7 +107,9 @@ class _Batch:
         data = kernels.Data(values, values.shape, n_threads, weights)
         job = kernels.GroupFits(data, edges, k, self.groups.dtype == FLOAT32)
         if d == 1:
-            found = job.solve(budget is not None, one_dimension.work(len(values), k))
+            found = job.solve(
+                self.effort in ("auto", "thorough"), one_dimension.work(len(values), k)
+            )
         else:
             work, patience = np.zeros(len(sizes)), 0
             if budget:

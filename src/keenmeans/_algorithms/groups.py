@@ -96,6 +96,8 @@ class Groups:
         for index, (weights, size) in enumerate(zip(listed, self.sizes.tolist(), strict=True)):
             if not (_is_plain(weights, 1) and len(weights) == size):
                 with naming(index):
+                    if weights is not None and not np.ndim(weights):
+                        raise ValueError(f"Expected a weight for each row, not {weights}.")
                     checked = as_weights(weights, size)
                 listed[index] = np.ones(size) if checked is None else checked
         return listed
