@@ -101,15 +101,15 @@ class _Batch:
                 yield alike[start : start + step]
 
     def fit_small(self, indices: Indices, n_threads: int) -> None:
+        """A group that the kernel hands back keeps a negative inertia."""
         values, weights = self.groups.joined(indices)
         sizes, k, d = self.groups.sizes[indices], self.k, self.groups.n_columns
         edges, budget = _edges(sizes), BUDGETS.get(self.effort)
         data = kernels.Data(values, values.shape, n_threads, weights)
         job = kernels.GroupFits(data, edges, k, self.groups.dtype == FLOAT32)
         if d == 1:
-            found = job.solve(
-                self.effort in ("auto", "thorough"), one_dimension.work(len(values), k)
-            )
+            optimal = self.effort in ("auto", "thorough")
+            found = job.solve(optimal, one_dimension.work(len(values), k))
         else:
             work, patience = np.zeros(len(sizes)), 0
             if budget:

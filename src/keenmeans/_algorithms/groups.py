@@ -1,6 +1,6 @@
 """The input of `k_means_batch`: groups of rows and their weights, stacked or in a sequence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from typing import Any
 
@@ -36,19 +36,28 @@ def naming(group: int) -> Iterator[None]:
         raise kind(f"Group {group}: {error}") from error
 
 
+def _unwrapped(values: Any) -> Any:
+    """Another library's array as NumPy's; a sequence as it is."""
+    is_foreign = hasattr(values, "__array__") and not isinstance(values, np.ndarray)
+    return np.asarray(values) if is_foreign else values
+
+
 def _is_plain(values: Any, ndim: int) -> bool:
     plain = type(values) in (np.ndarray, np.memmap)
-    return plain and values.ndim == ndim and values.dtype.kind in "fiub"
+    return plain and values.ndim == ndim and (values.dtype.kind in "fiub" or _is_bfloat(values))
+
+
+def _is_bfloat(values: Any) -> bool:
+    return bool(values.dtype.type.__name__ == "bfloat16")
 
 
 class Groups:
     """Shapes are checked here, and values as each group is fitted. Arrays are not copied."""
 
     def __init__(self, X: Any, sample_weight: Any) -> None:
-        if is_sparse(X) or is_dask(X) or hasattr(X, "keys") or not is_array_like(X):
+        if is_sparse(X) or is_dask(X) or isinstance(X, Mapping | Set) or not is_array_like(X):
             raise TypeError(f"X must be {_FORMS}, not a {type(X).__name__}.")
-        if not isinstance(X, np.ndarray) and hasattr(X, "__array__"):
-            X = np.asarray(X)
+        X = _unwrapped(X)
         if isinstance(X, np.ndarray) and X.ndim != 3 and (X.dtype, X.ndim) != (object, 1):
             hint = " For one column a group, pass X[:, :, None]." if X.ndim == 2 else ""
             raise ValueError(f"X must be {_FORMS}, not of shape {X.shape}.{hint}")
@@ -84,10 +93,9 @@ class Groups:
     def _checked_weights(self, given: Any) -> Any:
         if given is None:
             return None
-        if not hasattr(given, "__len__") or np.isscalar(given) or getattr(given, "ndim", 1) == 0:
-            raise ValueError(f"sample_weight must hold weights for each group, not be {given!r}.")
-        if hasattr(given, "__array__") and not isinstance(given, np.ndarray):
-            given = np.asarray(given)
+        given = _unwrapped(given)
+        if not isinstance(given, list | tuple | np.ndarray) or getattr(given, "ndim", 1) == 0:
+            raise ValueError("sample_weight must be an array or list of weights for each group.")
         if len(given) != len(self):
             raise ValueError(f"sample_weight has {len(given)} groups, but X has {len(self)}.")
         if _is_plain(given, 2) and (self.sizes == given.shape[1]).all():
@@ -117,6 +125,8 @@ class Groups:
 
 def _joined(parts: Any, indices: Indices) -> Any:
     if isinstance(parts, list):
-        return np.concatenate([parts[index] for index in indices.tolist()])
+        chosen = [parts[index] for index in indices.tolist()]
+        is_mixed = len({part.dtype for part in chosen}) > 1
+        return np.concatenate(chosen, dtype=FLOAT64 if is_mixed else None)
     # Stacked groups are of one size, so they come without gaps.
     return parts[indices[0] : indices[-1] + 1].reshape(-1, *parts.shape[2:])

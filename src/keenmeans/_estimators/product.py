@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import AutoRequestMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from .._algorithms.parameters import RULES, check_parameters, whole
 from .._algorithms.seeding import check_enough_rows
@@ -27,6 +27,7 @@ from .._rows.checks import (
 )
 from .._rows.in_memory import rows_of
 from .._rows.memory import MemoryRows
+from .base import CenterModel
 from .storage import StoredEstimator
 
 _RULES = RULES | {"n_subspaces": whole(1)}
@@ -56,6 +57,7 @@ class ProductQuantizer(
     """
 
     cluster_centers_: NDArray[Any]
+    _match_names: Any = CenterModel._match_names
 
     def __init__(
         self,
@@ -104,7 +106,7 @@ class ProductQuantizer(
         fits = share_threads(train, range(count), thread_count(self.n_threads))
         centers, inertias, n_filled = zip(*fits, strict=True)
         warn_of_shortfalls(dict(enumerate(n_filled)), k, "sub-space")
-        validate_data(self, X, reset=True, skip_check_array=True)
+        self._match_names(X, reset=True)
         self.cluster_centers_, self.inertia_ = np.stack(centers), sum(inertias)
         self._n_features_out, self.n_features_in_ = count, d
         return codes
@@ -113,8 +115,7 @@ class ProductQuantizer(
         """Each row's nearest centre in each sub-space; ties go to the lowest."""
         centers = for_kernels(self._codebooks(), FLOAT64)
         check_parameters(type(self).__name__, {"n_threads": self.n_threads})
-        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        self._match_names(X, reset=False)
         matrix, (count, k, width) = _as_dense_matrix(X), centers.shape
         n, d = matrix.values.shape
         if d != count * width:

@@ -29,7 +29,9 @@ cdef inline void total_masses(Masses* masses) noexcept nogil:
         masses.total += masses.sums[lane]
 
 
-cdef Py_ssize_t draw_seed(const Sample* sample, const Masses* masses, uint64_t* random) noexcept nogil:
+cdef Py_ssize_t draw_seed(
+    const Sample* sample, const Masses* masses, uint64_t* random
+) noexcept nogil:
     """A row in proportion to its mass: first one of the sums, then one of that sum's rows."""
     cdef double target = next_uniform(random) * masses.total
     cdef Py_ssize_t row = 0, chosen = 0
@@ -72,7 +74,7 @@ cdef bint seed_chain(const Sample* sample, Chain* chain, char* room) noexcept no
     """Label the rows by greedy k-means++ seeds. Return whether there were enough distinct rows."""
     cdef Py_ssize_t padded = round_up(sample.n_rows, MOST_LANES), d = sample.n_columns
     cdef Py_ssize_t n_tiles = 1 if sample.n_clusters < 21 else 2  # hold the usual 2 + log K trials
-    cdef Py_ssize_t cluster, _tile, i
+    cdef Py_ssize_t cluster, _tile, i, row = 0
     cdef const float* seeds[4]
     cdef Masses trials[4]
     cdef Masses held, best
@@ -93,9 +95,8 @@ cdef bint seed_chain(const Sample* sample, Chain* chain, char* room) noexcept no
         for _tile in range(n_tiles if cluster else 1):
             for i in range(4):
                 if cluster or not i:
-                    seeds[i] = sample.points + lane_offset(draw_seed(sample, &held, &chain.random), d)
-                else:
-                    seeds[i] = seeds[0]
+                    row = draw_seed(sample, &held, &chain.random)
+                seeds[i] = sample.points + lane_offset(row, d)
             try_seeds(sample, held.squares, seeds, trials)
             for i in range(4):
                 if trials[i].total < best.total:
@@ -113,6 +114,7 @@ cdef bint fill_clusters(const Sample* sample, Partition* p) noexcept nogil:
     """Enter each row in the cluster of its label. Return whether none stays empty."""
     cdef Py_ssize_t d = sample.n_columns, row, at, cluster
     cdef const float* point
+    cdef float* center
     cdef double weight
     for row in range(sample.n_rows):
         cluster, weight = p.labels[row], sample.weights[row]
@@ -126,8 +128,9 @@ cdef bint fill_clusters(const Sample* sample, Partition* p) noexcept nogil:
         if not p.sizes[cluster]:
             return False
         p.masses[cluster], weight = <float>p.totals[cluster], 1 / p.totals[cluster]
+        center = p.centers + lane_offset(cluster, d)
         for at in range(d):
-            p.centers[lane_offset(cluster, d) + at * LANES] = <float>(p.sums[cluster * d + at] * weight)
+            center[at * LANES] = <float>(p.sums[cluster * d + at] * weight)
         mark_changed(p, cluster)
     return True
 
@@ -163,7 +166,9 @@ cdef bint take_means(Group* group, char* room) noexcept nogil:
     return True
 
 
-cdef double working_error(const Group* group, const Frame* frame, const Partition* p) noexcept nogil:
+cdef double working_error(
+    const Group* group, const Frame* frame, const Partition* p
+) noexcept nogil:
     """In the working copy, at least how far a centre lies from the true one, plus what rounding
     moved a point as long as that centre.
     """
@@ -186,7 +191,8 @@ cdef void label_group(Group* group, const Frame* frame, const Partition* p) noex
     cdef Points centers = Points(group.centers, group.n_clusters, NULL)
     cdef Py_ssize_t row, present = 0
     # A row's rival is at most its squared distance to any other centre there, but for rounding;
-    # clamping a row only brings it nearer. And (own + error)² <= (1 + t) own² + (1 + 1/t) error².
+    # clamping a row only brings it nearer. For any t > 0,
+    # (own + error)² <= (1 + t) own² + (1 + 1 / t) error².
     cdef double rounding = 1 + (frame.n_columns + 16) * 2.0 ** -22
     cdef double factor = (1 + 2.0 ** -10) * rounding * frame.unit * frame.unit
     cdef double margin = (1 + 2.0 ** 10) * rounding * working_error(group, frame, p) ** 2
@@ -227,13 +233,14 @@ cdef bint search_group(
     if not frame.unit < LARGEST_IN_GROUP:
         return False
     cdef Sample sample = Sample(n, d, k, NULL, NULL, False)
-    cdef double heaviest = copy_rows(&sample, table, &frame, present, carve(&room, sample_bytes(n, d)))
+    cdef void* copy = carve(&room, sample_bytes(n, d))
+    cdef double heaviest = copy_rows(&sample, table, &frame, present, copy)
     cdef Chain chain
     set_up_chain(&chain, &sample, seed, <char*>carve(&room, chain_bytes(n, d, k)))
     if not (seed_chain(&sample, &chain, room) and fill_clusters(&sample, &chain.now)):
         return False
-    settle(&sample, &chain, False)
-    accept(&sample, &chain)
+    settle_chain(&sample, &chain, False)
+    accept_chain(&sample, &chain)
     if 1 < k < n:
         try_swaps(&sample, &chain, chain.now.work + swap_work, patience)
     for i in range(n):

@@ -27,8 +27,8 @@ cdef class GroupFits(Job):
         """With `single`, centres are rounded to float32."""
         self.data, self.edges, self.n_clusters, self.single = data, edges, n_clusters, single
         self.n_threads = min(data.n_threads, len(edges) - 1)
-        cdef Py_ssize_t n = np.diff(edges).max(), d = data.table.n_columns
-        cdef Py_ssize_t size = search_bytes(n, d, n_clusters) if d > 1 else column_bytes(n, n_clusters)
+        cdef Py_ssize_t n = np.diff(edges).max(), d = data.table.n_columns, k = n_clusters
+        cdef Py_ssize_t size = search_bytes(n, d, k) if d > 1 else column_bytes(n, k)
         self.scratch = self.reserve_each(self.n_threads, round_up(8 * n, 64) + size)
 
     def search(self, seeds, swap_work, Py_ssize_t patience, double cycles):

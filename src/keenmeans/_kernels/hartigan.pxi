@@ -40,7 +40,8 @@ cdef struct Partition:
 
 cdef inline Py_ssize_t partition_bytes(Py_ssize_t n, Py_ssize_t d, Py_ssize_t k) noexcept nogil:
     """The block and the scratch that follows it."""
-    return round_up(round_up(k, MOST_LANES) * (12 * d + 25) + 16 * round_up(n, MOST_LANES), 64) + 256
+    n, k = round_up(n, MOST_LANES), round_up(k, MOST_LANES)
+    return round_up(k * (12 * d + 25) + 16 * n + 256, 64)
 
 
 cdef void set_up_partition(Partition* p, const Sample* sample, void* room) noexcept nogil:

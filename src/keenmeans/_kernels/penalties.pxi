@@ -1,7 +1,7 @@
 # The search for the penalty whose best partition has a given number of intervals. The least error
 # is convex in that number, so there is one, and finding it costs about the same for any number
-# (Grønlund, Larsen, Mathiasen, Nielsen, Schneider and Song 2017, "Fast exact k-means, k-medians and
-# Bregman divergence clustering in 1D").
+# (Grønlund, Larsen, Mathiasen, Nielsen, Schneider and Song 2017, "Fast exact k-means, k-medians
+# and Bregman divergence clustering in 1D").
 
 # A penalty this many times the error would round away the digits that rank partitions.
 cdef double DROWNING = 1024
@@ -29,13 +29,16 @@ cdef int measure_cut(const Column* column, Cut* cut) except -1 nogil:
     return 0
 
 
-cdef int penalized_cut(const Column* column, double penalty, Cut* cut, double* room) except -1 nogil:
+cdef int penalized_cut(
+    const Column* column, double penalty, Cut* cut, double* room
+) except -1 nogil:
     """The partition of least error plus `penalty` an interval. Its edges lie in `room`."""
     cdef Py_ssize_t n = column.n_values, end = n, first = n, previous
     cdef Py_ssize_t* start = <Py_ssize_t*>(room + 4 * (n + 1))
     cdef Search search = Search(
         column.values, column.weights, n, penalty, room, start,
-        room + (n + 1), room + 2 * (n + 1), room + 3 * (n + 1), PY_SSIZE_T_MIN if column.deaf else 0,
+        room + (n + 1), room + 2 * (n + 1), room + 3 * (n + 1),
+        PY_SSIZE_T_MIN if column.deaf else 0,
     )
     settle_ends(&search)
     # The path is written over the tail of `start`, which it has already passed.
@@ -109,7 +112,9 @@ cdef int find_cut(const Column* column, Cut* cut, void* room) except -1 nogil:
             penalty = max(cut.error - many.error, 0.0) / (many.size - cut.size)
 
 
-def best_edges(const double[::1] values, const double[::1] weights, Py_ssize_t size, double penalty):
+def best_edges(
+    const double[::1] values, const double[::1] weights, Py_ssize_t size, double penalty
+):
     """The edges, from 0 to len(values), of the `size` intervals of least error; and the penalty for
     which they are best. `penalty` is a guess at that, or zero.
 

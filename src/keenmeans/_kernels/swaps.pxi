@@ -25,7 +25,9 @@ cdef inline Py_ssize_t chain_bytes(Py_ssize_t n, Py_ssize_t d, Py_ssize_t k) noe
     return 2 * partition_bytes(n, d, k) + round_up(8 * (n + k), 64)
 
 
-cdef void set_up_chain(Chain* chain, const Sample* sample, uint64_t seed, char* room) noexcept nogil:
+cdef void set_up_chain(
+    Chain* chain, const Sample* sample, uint64_t seed, char* room
+) noexcept nogil:
     cdef Py_ssize_t size = partition_bytes(sample.n_rows, sample.n_columns, sample.n_clusters)
     set_up_partition(&chain.now, sample, room)
     chain.kept, chain.cumulative = room + size, <double*>(room + 2 * size)
@@ -33,7 +35,7 @@ cdef void set_up_chain(Chain* chain, const Sample* sample, uint64_t seed, char* 
     chain.random = seed
 
 
-cdef void keep(const Sample* sample, Chain* chain) noexcept nogil:
+cdef void keep_chain(const Sample* sample, Chain* chain) noexcept nogil:
     cdef Partition* p = &chain.now
     cdef Py_ssize_t row
     cdef double total = 0, sse = 0, weight, square
@@ -50,7 +52,7 @@ cdef void keep(const Sample* sample, Chain* chain) noexcept nogil:
     p.work += 8 * sample.n_rows
 
 
-cdef void accept(const Sample* sample, Chain* chain) noexcept nogil:
+cdef void accept_chain(const Sample* sample, Chain* chain) noexcept nogil:
     """Measure every row afresh, as rivals only ever fall, and keep the partition."""
     cdef Partition* p = &chain.now
     cdef Py_ssize_t i
@@ -59,11 +61,11 @@ cdef void accept(const Sample* sample, Chain* chain) noexcept nogil:
     for i in range(sample.n_clusters):
         mark_changed(p, i)
     measure_changed(sample, p)
-    keep(sample, chain)
+    keep_chain(sample, chain)
     chain.failures = 0
 
 
-cdef bint settle(const Sample* sample, Chain* chain, bint may_give_up) noexcept nogil:
+cdef bint settle_chain(const Sample* sample, Chain* chain, bint may_give_up) noexcept nogil:
     """Sweep until little is gained. Return whether the SSE ends clearly lower."""
     cdef double gain, least = LEAST_GAIN * chain.sse
     cdef double deadline = chain.now.work + LONGEST_SETTLE
@@ -113,8 +115,8 @@ cdef void try_swap(const Sample* sample, Chain* chain) noexcept nogil:
             examine(sample, p, p.suspects[i], True)
     if p.sizes[cluster] == 0 and p.sizes[p.labels[row]] > 1:
         move_row(sample, p, row, cluster, -price_row(sample, p, row))
-        if settle(sample, chain, True):
-            accept(sample, chain)
+        if settle_chain(sample, chain, True):
+            accept_chain(sample, chain)
             return
     memcpy(p.sums, chain.kept, p.size)
     memset(p.is_changed, 0, sample.n_clusters)
@@ -188,7 +190,7 @@ cdef class SwapSearch(Job):
         """Put one chain where another is."""
         cdef Chain* chain = &self.chains[target]
         memcpy(chain.now.sums, self.chains[source].kept, chain.now.size)
-        keep(&self.sample, chain)
+        keep_chain(&self.sample, chain)
         chain.failures = self.chains[source].failures
 
     def labels(self, Py_ssize_t index):
@@ -204,8 +206,8 @@ cdef class SwapSearch(Job):
             chain = &self.chains[index]
             chain.now.work = 0
             if not chain.started:
-                accept(&self.sample, chain)
-                settle(&self.sample, chain, False)
-                accept(&self.sample, chain)
+                accept_chain(&self.sample, chain)
+                settle_chain(&self.sample, chain, False)
+                accept_chain(&self.sample, chain)
                 chain.started = True
             try_swaps(&self.sample, chain, self.deadline, self.patience)
