@@ -1,7 +1,7 @@
 """What one run does at each effort."""
 
 from functools import cached_property, partial
-from math import isqrt
+from math import inf, isqrt, nan
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Run:
         elif effort == "quick":
             descent = self.quick()
         elif effort == "plain" or even or (effort == "auto" and not self.own_start):
-            return self.descend(self.whole, self.start(self.rows), self.stop)
+            return self.plain()
         else:
             descent = self.search(BUDGETS[effort])
         if effort == "quick" or not self.own_start or n_fixed == self.k:
@@ -123,6 +123,13 @@ class Run:
         phase = "final" if assignment is self.whole else "sample"
         return lloyd(assignment, centers, stop, self.reporter.watcher(phase, until, stop))
 
+    def plain(self) -> Descent:
+        start = [self.start(self.rows)]
+        if self.reporter.stopped:
+            return Descent(start[0], 0, False, 0.0)
+        watch = self.reporter.watcher("final", 1.0, self.stop)
+        return lloyd(self.whole, start.pop(), self.stop, watch)  # no name keeps a wide start alive
+
     def quick(self) -> Descent:
         plan = quick_plan(self.rows.shape, self.k)
         pool = self.sample(self.rows, plan.rows)
@@ -163,10 +170,12 @@ class Run:
             stop = self.tightened(stop, on_pool, seeds)
             descent = self.descend(on_pool, seeds, stop, _DESCENDED)
             centers = descent.centers
-            if descent.converged and self.k > 1 and not self.reporter.stopped:
+            if descent.converged and not self.reporter.stopped:
                 search = partial(self.improve, stop, budget, _SEARCHED)
                 centers = self.objective.refine(on_pool, centers, stop, search)
             if pool is rows and centers is descent.centers:
+                if descent.converged and (tell := self.reporter.teller("search", 1.0, inf)):
+                    tell(1.0, centers, nan)
                 return descent
             del on_pool
         del pool
@@ -174,11 +183,15 @@ class Run:
 
     def two_levels(self, plan: TwoLevelPlan) -> Descent:
         rows, k = self.rows, self.k
-        pool = self.sampler.at_hand(rows)
+        pool = (
+            self.sample(rows, plan.rows * k)
+            if isinstance(rows, MemoryRows)
+            else self.sampler.at_hand(rows)
+        )
         if not self.objective.is_plain_sse:
             pool = self.objective.inliers(pool, isqrt(k), self.random)
         n_iter = max(plan.exact_iterations, int(plan.exact_cycles / pass_cycles(rows.shape, k)))
-        n_iter = max(n_iter, pool is not rows)  # a sample's means are noisy
+        n_iter = max(n_iter, not self.objective.is_plain_sse)
         cycles = (plan.trials + plan.iterations) * pass_cycles(pool.shape, isqrt(k))
         tell = self.reporter.teller("seeding", _TWO_LEVELS_DONE if n_iter else 1.0, cycles)
         centers = two_level_centers(pool, k, plan, self.options.even_sizes, self.random, tell)
@@ -208,14 +221,17 @@ class Run:
         self, stop: StopRule, budget: Budget, until: float, pool: MemoryAssignment, centers: Floats
     ) -> Floats:
         rows, n_free = pool.rows, self.k - pool.n_fixed
-        if not 0 < n_free < rows.n_present():
+        if self.k == 1 or not 0 < n_free < rows.n_present():
             return centers
         work = budget.swap_work(rows.shape, self.k)
         if not pool.n_fixed and work > _FEWEST_SWAPS * (self.k + 10) * trial_work(
             rows.shape, self.k
         ):
             patience = budget.patience * (self.k + 2)
-            return swap_search(rows.present(), centers, work, patience, self.random)
+            centers = swap_search(rows.present(), centers, work, patience, self.random)
+            if tell := self.reporter.teller("search", until, work):
+                tell(1.0, centers, nan)
+            return centers
         persistent = self.options.effort == "thorough" or bool(pool.n_fixed)
         tell = self.reporter.teller(
             "search", until, budget.breaths * pass_cycles(rows.shape, self.k)

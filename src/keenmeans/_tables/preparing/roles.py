@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.preparing.coordinates import named_coordinates, shaped_coordinates
+from keenmeans._tables.preparing.labels import WholeNumbers
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
+from keenmeans._tables.role_words import AMOUNT
 from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
@@ -72,6 +75,7 @@ def assign_roles(
                 raise ValueError(f"column {name!r} was given two roles")
 
     roles = {name: asked.get(name) or _guess(table, name) for name in table.frame.columns}
+    roles |= {name: role for name, role in _coordinates(table, roles).items() if name not in asked}
     if keep_rare:
         roles |= {name: ColumnRole(name, "measure") for name in _having(roles, Reason.RARE)}
     guessed = [name for name in measures_of(list(roles.values())) if name not in asked]
@@ -106,6 +110,10 @@ def measures_of(roles: list[ColumnRole]) -> list[str]:
     return [column.name for column in roles if column.role == "measure"]
 
 
+def holds_ids(table: Table, name: str) -> bool:
+    return _guess(table, name).reason is Reason.ID
+
+
 def _having(roles: dict[str, ColumnRole], reason: Reason) -> list[str]:
     return [name for name, column in roles.items() if column.reason is reason]
 
@@ -123,7 +131,7 @@ def _guess(table: Table, name: str) -> ColumnRole:
     if column.dtype.kind in "mM":
         return ColumnRole(name, "ignored", "date or time")
     if column.dtype.kind in "biuf":
-        return _numeric_role(name, numbers(table, name))
+        return _numeric_role(name, numbers(table, name), name == table.frame.columns[0])
 
     n_values = column.astype("str").nunique()
     if n_values == 1:
@@ -135,14 +143,15 @@ def _guess(table: Table, name: str) -> ColumnRole:
     return ColumnRole(name, "ignored", "text")
 
 
-def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
+def _numeric_role(name: str, values: np.ndarray, leads: bool) -> ColumnRole:
     present = values[~np.isnan(values)]
     distinct, counts = np.unique(present, return_counts=True)
     if len(distinct) <= 1:
         return ColumnRole(name, "ignored", "constant")
     if distinct.tolist() == [0, 1]:
         return ColumnRole(name, "category", "0/1 flag")
-    if (distinct == np.rint(distinct)).all() and (label := _label_role(name, distinct, counts)):
+    is_whole = (distinct == np.rint(distinct)).all()
+    if is_whole and (label := _label_role(name, distinct, counts, leads)):
         return label
     if len(present) < (1 - MOST_MISSING) * len(values):
         return ColumnRole(name, "ignored", f"{1 - len(present) / len(values):.0%} missing")
@@ -151,18 +160,24 @@ def _numeric_role(name: str, values: np.ndarray) -> ColumnRole:
     return ColumnRole(name, "measure")
 
 
-def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRole | None:
-    """Recognise whole numbers that label rows rather than measure them."""
-    header = words(without_unit(name))
+def _label_role(
+    name: str, distinct: np.ndarray, counts: np.ndarray, leads: bool
+) -> ColumnRole | None:
+    """Recognise whole numbers that label rows. `leads` is true of a table's first column."""
+    header, shape = _header(name), WholeNumbers(distinct, counts)
     n_rows, span = counts.sum(), distinct[-1] - distinct[0] + 1
     label: Role = "category" if len(distinct) <= min(MOST_CATEGORIES, n_rows / 2) else "ignored"
     if _named_as_id(name):
         return ColumnRole(name, label, "id", Reason.ID)
-    if CALENDAR.fullmatch(" ".join(header)):
+    if CALENDAR.fullmatch(header) or shape.named_as_year(header):
         return ColumnRole(name, label, "part of a date")
-    if any(MEASURE_WORD.fullmatch(word) for word in header):
+    if shape.named_as_serial(header) and not _named_as_measure(header.removesuffix(" num")):
+        return ColumnRole(name, label, "id", Reason.ID)
+    if _named_as_measure(name):
         return None
-    if header and CODE_WORD.fullmatch(header[-1]):
+    if address := shape.named_as_address(header):
+        return ColumnRole(name, label, address)
+    if CODE_WORD.fullmatch(header.rpartition(" ")[2]):
         return ColumnRole(name, label, "code")
     if (
         len(distinct) <= MOST_CODES
@@ -175,7 +190,43 @@ def _label_role(name: str, distinct: np.ndarray, counts: np.ndarray) -> ColumnRo
             return ColumnRole(name, "ignored", "row number or id", Reason.ID)
         if distinct[0] >= LONG_ID and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}"):
             return ColumnRole(name, "ignored", "id", Reason.ID)
+    if _named_as_amount(name):
+        return None
+    if shape.is_date_part(header):
+        return ColumnRole(name, label, "part of a date")
+    if shape.is_serial_day():
+        return ColumnRole(name, label, "looks like a spreadsheet's serial days")
+    if shape.is_key(leads):
+        return ColumnRole(name, "ignored", "looks like an id", Reason.ID)
+    if shape.is_code():
+        return ColumnRole(name, label, "looks like an id, postcode or phone number")
     return None
+
+
+def _coordinates(table: Table, roles: dict[str, ColumnRole]) -> dict[str, ColumnRole]:
+    measures = measures_of(list(roles.values()))
+    values = {name: numbers(table, name) for name in measures if name not in table.doubts}
+    headers = {name: _header(name) for name in roles if not _named_as_measure(name)}
+    if named := named_coordinates(headers, values) & set(measures):
+        return {name: ColumnRole(name, "ignored", "coordinate") for name in named}
+    pair = shaped_coordinates(values)
+    # With no other measure, the two are what the table is about.
+    if len(pair) == len(measures) or any(map(_named_as_amount, pair)):
+        return {}
+    return {name: ColumnRole(name, "ignored", "looks like a coordinate") for name in pair}
+
+
+def _header(name: str) -> str:
+    return " ".join(words(without_unit(name)))
+
+
+def _named_as_measure(name: str) -> bool:
+    return any(MEASURE_WORD.fullmatch(word) for word in _header(name).split())
+
+
+def _named_as_amount(name: str) -> bool:
+    has_unit = without_unit(name) != name.strip()
+    return has_unit or _named_as_measure(name) or bool(AMOUNT.search(_header(name)))
 
 
 def _named_as_id(name: str) -> bool:

@@ -39,7 +39,7 @@ _GAP = r"[-/., ]*"
 _YEAR = r"(?:\d\d|\d{4})"
 _ORDINAL = r"\d\d?(?:st|nd|rd|th|er)?"
 DAY = (
-    rf"(?:{WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?[日.]?|(?:19|20)\d{{6}}"
+    rf"(?:{WEEKDAY}\.?,? )?(?:\d{{4}}[-/.年년] ?\d\d?[-/.月월] ?\d\d?[日일.]?|(?:19|20)\d{{6}}"
     rf"|\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
     rf"|{_ORDINAL}{_GAP}(?:de )?{_WORD}{_GAP}(?:de )?{_YEAR}"
     rf"|{_WORD}{_GAP}{_ORDINAL}[-/., ]+{_YEAR}|\d{{4}}[-/ ]{_WORD}[-/ ]\d\d?)"
@@ -62,8 +62,8 @@ MOSTLY_DAYS = 0.9
 MANY_DAYS = 8
 
 
-def read_dates(text: pa.ChunkedArray) -> Reading:
-    """Read a column both day-first and month-first."""
+def read_dates(text: pa.ChunkedArray, utc: bool) -> Reading:
+    """Read a column both day-first and month-first, with times in UTC or else as written."""
     present = filled(text)
     if matches(sample(text, present), ISO).all():
         try:
@@ -75,13 +75,14 @@ def read_dates(text: pa.ChunkedArray) -> Reading:
     # Days and times of day each repeat far more than their combinations do.
     day_text, clock_text = _split_clock(normalize(text, "NFKC"))
     days, day_rows = distinct(day_text)
-    days = pc.replace_substring_regex(days, rf"^(.*\d[日.]?){_BEFORE_CLOCK}$", r"\1")
+    days = pc.replace_substring_regex(days, rf"^(.*\d[日일.]?){_BEFORE_CLOCK}$", r"\1")
     days = replace_where(days, ~matches(days, f"^{DAY}$"), "")
     clocks, clock_rows = distinct(clock_text)
-    times, has_zone = _read_clocks(clocks)
+    times, has_zone = _read_clocks(clocks, utc)
     by_order, notes = _read_days(days.to_pylist())
     if has_zone:
-        notes.append("has times with a zone, which were converted to UTC")
+        how = "converted to UTC" if utc else "kept as the local times they show"
+        notes.append(f"has times with a zone, which were {how}")
     return Reading(
         {order: day[day_rows] + times[clock_rows] for order, day in by_order.items()},
         # No country writes the month first with points.
@@ -103,8 +104,8 @@ def _split_clock(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArra
     return split_at(text, np.where(colon < 0, lengths, hour))
 
 
-def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
-    """The time since midnight UTC for each clock reading, and whether any named an offset."""
+def _read_clocks(clocks: pa.ChunkedArray, utc: bool) -> tuple[np.ndarray, bool]:
+    """The time since midnight for each clock reading, and whether any named an offset."""
     found = pc.extract_regex(clocks, f"^{CLOCK}$")
 
     def part(name: str) -> pa.ChunkedArray:
@@ -119,7 +120,7 @@ def _read_clocks(clocks: pa.ChunkedArray) -> tuple[np.ndarray, bool]:
     twelve_hour = filled(part("half")) & (hour <= 12)
     hour = np.where(twelve_hour, hour % 12 + 12 * matches(part("half"), "^[Pp]"), hour)
     zone = 60 * number("zone_hour") + np.copysign(number("zone_minute"), number("zone_hour"))
-    seconds = 60 * (60 * hour + minute - zone) + second
+    seconds = 60 * (60 * hour + minute - (zone if utc else 0)) + second
     return _microseconds(np.where(valid, 1e6 * seconds, np.nan)), bool(zone.any())
 
 
