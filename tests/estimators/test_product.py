@@ -60,6 +60,13 @@ def test_codes_have_the_smallest_type(random, k, dtype):
     assert (codes.dtype, codes.max()) == (dtype, k - 1)
 
 
+def test_a_quick_codebook_improves_on_a_thin_sample(random):
+    X = random.normal(size=(14_000, 4))
+    alone = KMeans(128, effort="quick", random_state=0).fit(X)
+    model = ProductQuantizer(1, 128, effort="quick", random_state=0).fit(X)
+    assert model.inertia_ < 0.995 * alone.inertia_
+
+
 def test_the_thread_count_changes_nothing(random):
     X = random.random((6000, 10))
     models = [ProductQuantizer(5, 200, effort="quick", random_state=1, n_threads=n) for n in (1, 2)]

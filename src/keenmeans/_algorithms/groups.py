@@ -98,7 +98,7 @@ class Groups:
             raise ValueError("sample_weight must be an array or list of weights for each group.")
         if len(given) != len(self):
             raise ValueError(f"sample_weight has {len(given)} groups, but X has {len(self)}.")
-        if _is_plain(given, 2) and (self.sizes == given.shape[1]).all():
+        if _is_plain(given, 2) and (self.sizes == np.shape(given)[1]).all():
             return given
         listed = list(given)
         for index, (weights, size) in enumerate(zip(listed, self.sizes.tolist(), strict=True)):

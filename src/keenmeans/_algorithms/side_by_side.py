@@ -21,8 +21,10 @@ def draw_seeds(random_state: Any, count: int) -> NDArray[np.int64]:
         return random.randint(2**32, size=count, dtype=np.int64)
 
 
-def fit_alone(rows: Rows, n_clusters: int, effort: str, seed: int) -> Clustering:
-    """What `KMeans(n_clusters, effort=effort, random_state=seed)` finds, without its warning."""
+def fit_alone(rows: Rows, n_clusters: int, effort: str, seed: int, polish: int = 0) -> Clustering:
+    """What `KMeans(n_clusters, effort=effort, random_state=seed)` finds, without its warning; and
+    then `polish` more iterations on all rows.
+    """
     options = Options(
         n_clusters=n_clusters,
         init="k-means++",
@@ -40,6 +42,9 @@ def fit_alone(rows: Rows, n_clusters: int, effort: str, seed: int) -> Clustering
         callback=None,
     )
     with lent_random_state(seed) as random:
+        if polish:
+            start = fit_rows(rows, options._replace(compute_labels=False), random).centers
+            options = options._replace(init=start, effort="plain", max_iter=polish, tol=0)
         found = fit_rows(rows, options, random)
     check_outcome(rows, found.labelling, found.labelling.n_filled)
     return found

@@ -31,6 +31,10 @@ from .base import CenterModel
 from .storage import StoredEstimator
 
 _RULES = RULES | {"n_subspaces": whole(1)}
+# With few rows a centre, a quick fit's sample is too thin for a codebook, so iterations on all rows
+# follow until they have visited this many. On SIFT descriptors and token embeddings at K = 256,
+# that brought the SSE from up to 2% above faiss's to below it.
+_POLISHED_ROWS, _MOST_POLISH = 600, 6
 _FEWEST_SHARED_TERMS = 1e7  # encoding less, by estimate, is quicker than starting threads
 
 
@@ -96,9 +100,11 @@ class ProductQuantizer(
         subspace = partial(_subspace, matrix, as_weights(sample_weight, n), d // count)
         check_enough_rows(subspace(0, 1), k)
         seeds, codes = draw_seeds(self.random_state, count), _room_for_codes(n * encode, count, k)
+        polish = min(_POLISHED_ROWS * k // n, _MOST_POLISH) if self.effort == "quick" else 0
 
         def train(index: int, n_threads: int) -> tuple[NDArray[Any], float, int]:
-            found = fit_alone(subspace(index, n_threads), k, self.effort, int(seeds[index]))
+            rows = subspace(index, n_threads)
+            found = fit_alone(rows, k, self.effort, int(seeds[index]), polish)
             if encode:
                 codes[:, index] = found.labelling.labels
             return found.centers, found.labelling.inertia, found.labelling.n_filled

@@ -1,12 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def penalized_edges(
-    values: NDArray[np.float64], weights: NDArray[np.float64], penalty: float
-) -> NDArray[np.intp]: ...
-def squared_error(
-    values: NDArray[np.float64], weights: NDArray[np.float64], edges: NDArray[np.intp]
-) -> float: ...
+def best_edges(
+    values: NDArray[np.float64], weights: NDArray[np.float64], size: int, penalty: float
+) -> tuple[NDArray[np.intp], float]: ...
 def merge(
     left: NDArray[np.float64],
     left_weights: NDArray[np.float64],

@@ -7,7 +7,9 @@ sum of non-negative terms: nothing cancels, whatever the offsets and weights.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.pyport cimport PY_SSIZE_T_MIN
 from libc.math cimport INFINITY
+from libc.string cimport memcpy, memmove
 
 import numpy as np
 
@@ -182,47 +184,7 @@ cdef int settle_ends(Search* search) except -1 nogil:
     return 0
 
 
-def penalized_edges(const double[::1] values, const double[::1] weights, double penalty):
-    """The edges, from 0 to len(values), that minimise squared error plus `penalty` an interval.
-
-    `values` ascend and `weights` are positive.
-    """
-    cdef Py_ssize_t size = values.shape[0], end = size, first = size
-    cdef double[:, ::1] scratch = np.empty((4, size + 1))
-    starts = np.empty(size + 1, dtype=np.intp)
-    cdef Py_ssize_t[::1] start = starts
-    cdef Search search = Search(
-        &values[0], &weights[0], size, penalty, &scratch[0, 0], &start[0],
-        &scratch[1, 0], &scratch[2, 0], &scratch[3, 0], 0,
-    )
-    cdef Py_ssize_t previous
-    with nogil:
-        settle_ends(&search)
-        # The path is written over the tail of `start`, which it has already passed.
-        while end:
-            previous = start[end]
-            start[first] = end
-            end = previous
-            first -= 1
-        start[first] = 0
-    return starts[first:].copy()
-
-
-def squared_error(
-    const double[::1] values, const double[::1] weights, const Py_ssize_t[::1] edges
-):
-    """The weighted squared error of the intervals about their means."""
-    cdef Py_ssize_t interval, i
-    cdef double total = 0
-    cdef Part part
-    with nogil:
-        for interval in range(edges.shape[0] - 1):
-            part = part_of(weights[edges[interval]])
-            for i in range(edges[interval] + 1, edges[interval + 1]):
-                extend(&part, values[i] - values[i - 1], weights[i])
-                look(i)
-            total += part.error
-    return total
+include "penalties.pxi"
 
 
 def merge(
