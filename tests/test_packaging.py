@@ -45,7 +45,7 @@ def test_the_wheel_holds_the_package_and_none_of_its_build_files():
     }
 
     def builds(*names):
-        return {f"{source}_{name}" for source in ("kernels", "balance") for name in names}
+        return {f"kernels_{name}" for name in names}
 
     needed = {"runtime", "intervals"} | builds(*runtime.instruction_sets())
     modules = {path.name.partition(".")[0] for path in compiled}

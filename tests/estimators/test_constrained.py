@@ -207,12 +207,12 @@ def test_ctrl_c_ends_the_passes_and_the_searches(run_python):
     code = """
         import os, resource, signal, threading
         import numpy as np
-        from keenmeans._kernels import balance, kernels
+        from keenmeans._kernels import kernels
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
         X = np.random.default_rng(0).random((1_000_000, 1))
-        solver = lambda k: balance.Balancer(kernels.Data(X, X.shape, 2), k, 0, len(X) // k, 1, 1)
+        solver = lambda k: kernels.Balancer(kernels.Data(X, X.shape, 2), k, 0, len(X) // k, 1, 1)
         wide, crowded = solver(200_000), solver(2)
         crowded.start(np.array([[1.0], [2.0]]), np.zeros(2))
         for call in (lambda: wide.start(X[:200_000], np.zeros(200_000)), crowded.finish):

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from seats import assert_optimal, costs_of
 
-from keenmeans._kernels import balance, runtime
+from keenmeans._kernels import kernels, runtime
 from keenmeans._rows import balanced
 from keenmeans._rows.balanced import BalancedAssignment, Sizes, thinned
 from keenmeans._rows.in_memory import open_in_memory
@@ -27,7 +27,7 @@ def test_labels_are_optimal_on_hostile_rows_from_any_earlier_prices(hostile, ran
 def test_few_and_shallow_routes_change_no_optimum(monkeypatch, random, kind):
     def cramped(rows, k, sizes):
         routes, depth = random.integers(1, k), random.integers(1, 4)
-        return balance.Balancer(rows.data, k, sizes.least, sizes.most, routes, depth)
+        return kernels.Balancer(rows.data, k, sizes.least, sizes.most, routes, depth)
 
     monkeypatch.setattr(balanced, "_balancer", cramped)
     widenings = 0
@@ -92,15 +92,13 @@ def test_repeated_rows_share_their_searches():
 def test_every_build_and_team_gives_the_reference_distances_and_the_same_bits(random, d, routes):
     X, k, outcomes = random.normal(size=(1500, d)).round(1), 15, []
     for name in runtime.instruction_sets():
-        kernels = import_module(f"keenmeans._kernels.kernels_{name}")
+        build = import_module(f"keenmeans._kernels.kernels_{name}")
         for n_threads in (1, 3):
-            data = kernels.Data(X, X.shape, n_threads)
-            solver = import_module(f"keenmeans._kernels.balance_{name}").Balancer(
-                data, k, 95, 105, routes, 3
-            )
+            data = build.Data(X, X.shape, n_threads)
+            solver = build.Balancer(data, k, 95, 105, routes, 3)
             solver.start(X[:k], np.zeros(k))
             outcomes.append((solver.finish(), solver.labels))
-            reference = kernels.own_distances(data, kernels.Centers(data, X[:k]), solver.labels)
+            reference = build.own_distances(data, build.Centers(data, X[:k]), solver.labels)
             assert_array_equal(solver.distances, reference)
             np.testing.assert_equal(outcomes[-1], outcomes[0])
 

@@ -33,11 +33,8 @@ cdef class Costs(Job):
     cdef Scratch rows, found
 
     cdef int set_up_costs(self, Data data, Py_ssize_t k) except -1:
-        """`data` is from kernels.pyx: to Python another type, though from the same table.pxi."""
         cdef Py_ssize_t d = data.table.n_columns
-        self.data = Data.__new__(Data)
-        self.data.table, self.data.arrays = data.table, (data,)
-        self.data.row_cycles, self.data.n_threads = data.row_cycles, data.n_threads
+        self.data = data
         self.table, self.n_threads, self.k = &data.table, data.n_threads, k
         self.n_panels = ceil_div(k, DOUBLE_LANES)
         self.found = self.reserve_each(self.n_threads, (self.n_panels + 1) * sizeof(vd))

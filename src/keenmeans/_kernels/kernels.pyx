@@ -6,7 +6,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, NAN, fabs, frexp, ldexp, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy, memmove, memset
 
 from .simd cimport *
 
@@ -39,6 +39,9 @@ include "sampling.pxi"
 include "seeding.pxi"
 include "pairs.pxi"
 include "silhouette.pxi"
+include "costs.pxi"
+include "routes.pxi"
+include "balance.pxi"
 include "hartigan.pxi"
 include "swaps.pxi"
 include "groups.pxi"

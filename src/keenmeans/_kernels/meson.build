@@ -26,19 +26,16 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-foreach source : ['kernels', 'balance']
-  foreach name, flags : instruction_sets
-    module = source + '_' + name
-    py.extension_module(
-      module,
-      source + '.pyx',
-      c_args: c_args + flags,
-      cython_args: cython_args + ['--module-name', 'keenmeans._kernels.' + module],
-      dependencies: openmp,
-      install: true,
-      subdir: 'keenmeans/_kernels',
-    )
-  endforeach
+foreach name, flags : instruction_sets
+  py.extension_module(
+    'kernels_' + name,
+    'kernels.pyx',
+    c_args: c_args + flags,
+    cython_args: cython_args + ['--module-name', 'keenmeans._kernels.kernels_' + name],
+    dependencies: openmp,
+    install: true,
+    subdir: 'keenmeans/_kernels',
+  )
 endforeach
 
 foreach name : ['runtime', 'intervals']

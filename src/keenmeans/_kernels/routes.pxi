@@ -16,14 +16,14 @@ cdef struct Exit:
     Py_ssize_t index  # of a row; of a cluster, while routes are chosen
 
 
-cdef struct Shortlist:
+cdef struct Exits:
     double head  # no gap is less, listed or not
     double floor  # no unlisted gap is less
     int32_t count
     int32_t target
 
 
-cdef inline void shortlist(Shortlist* kept, Exit* exits, Py_ssize_t depth, Exit new) noexcept nogil:
+cdef inline void shortlist(Exits* kept, Exit* exits, Py_ssize_t depth, Exit new) noexcept nogil:
     """Keep the least gaps, in order. Of equal ones, the earliest."""
     cdef Py_ssize_t at = kept.count
     if at < depth:
@@ -75,7 +75,7 @@ cdef class Routes(Costs):
     cdef Py_ssize_t n_routes, depth, round_rows
     cdef Cluster* clusters
     cdef Link* links
-    cdef Shortlist* routes
+    cdef Exits* routes
     cdef Exit* exits
     cdef Exit* ranking
     cdef Scratch floors  # of the routes of the cluster being visited, by target
@@ -98,7 +98,7 @@ cdef class Routes(Costs):
         self.clusters = <Cluster*>self.reserve(k * sizeof(Cluster))
         self.links = <Link*>self.reserve(n * sizeof(Link))
         self.moved = <uint8_t*>self.reserve(n)
-        self.routes = <Shortlist*>self.reserve(k * n_routes * sizeof(Shortlist))
+        self.routes = <Exits*>self.reserve(k * n_routes * sizeof(Exits))
         self.exits = <Exit*>self.reserve(k * n_routes * depth * sizeof(Exit))
         self.ranking = <Exit*>self.reserve(n_routes * sizeof(Exit))
         self.least_gaps = <double*>self.reserve(8 * k)
@@ -152,7 +152,7 @@ cdef class Routes(Costs):
         for j in range(self.k):
             self.clusters[j].ceiling = INFINITY
         for j in range(self.k * self.n_routes):
-            self.routes[j] = Shortlist(INFINITY, INFINITY, 0, self.routes[j].target)
+            self.routes[j] = Exits(INFINITY, INFINITY, 0, self.routes[j].target)
         self.gather(False)
         return self.visit(True)
 
@@ -225,7 +225,7 @@ cdef class Routes(Costs):
     cdef void list_exits(self, Py_ssize_t row, Py_ssize_t home, double* distances) noexcept nogil:
         """Take note of a new member. Spoils `distances`."""
         cdef Py_ssize_t j, n_routes = self.n_routes, depth = self.depth
-        cdef Shortlist* routes = self.routes + home * n_routes
+        cdef Exits* routes = self.routes + home * n_routes
         cdef Exit* exits = self.exits + home * n_routes * depth
         cdef double weight = weight_of(self.table, row), own = distances[home], gap, ceiling
         self.own[row] = own
@@ -263,7 +263,7 @@ cdef class Routes(Costs):
         """`list_exits` a vector at a time, which needs routes to all clusters."""
         cdef double weight = weight_of(self.table, row), own = distances[home], gap
         cdef Py_ssize_t panel, j, route, depth = self.depth
-        cdef Shortlist* kept
+        cdef Exits* kept
         cdef unsigned under
         cdef vd gaps
         self.own[row] = own
@@ -291,7 +291,7 @@ cdef class Routes(Costs):
     @cython.final
     cdef inline int freshen(self, Py_ssize_t home, Py_ssize_t route) except -1 nogil:
         """Make the route's first exit that of a present member, and `head` its gap."""
-        cdef Shortlist* kept = &self.routes[route]
+        cdef Exits* kept = &self.routes[route]
         cdef Exit* exits = self.exits + route * self.depth
         cdef Py_ssize_t gone = 0
         while gone < kept.count and self.row_labels[exits[gone].index] != home:
@@ -305,10 +305,10 @@ cdef class Routes(Costs):
         return 0
 
     @cython.final
-    cdef int refill(self, Py_ssize_t home, Shortlist* kept, Exit* exits) except -1 nogil:
+    cdef int refill(self, Py_ssize_t home, Exits* kept, Exit* exits) except -1 nogil:
         cdef Py_ssize_t row = self.clusters[home].first, ahead = row, _
         cdef double known = kept.floor, gap
-        kept[0] = Shortlist(INFINITY, INFINITY, 0, kept.target)
+        kept[0] = Exits(INFINITY, INFINITY, 0, kept.target)
         for _ in range(min(self.clusters[home].size, <Py_ssize_t>ROW_LOOKAHEAD)):
             ahead = self.links[ahead].next
         for _ in range(self.clusters[home].size):
@@ -333,7 +333,7 @@ cdef class Routes(Costs):
         cdef double* least = self.least_gaps
         cdef double* distances
         cdef double weight, own
-        cdef Shortlist best = Shortlist(INFINITY, INFINITY, 0, 0)
+        cdef Exits best = Exits(INFINITY, INFINITY, 0, 0)
         self.n_widenings += 1
         for j in range(self.k):
             least[j] = INFINITY
@@ -353,7 +353,7 @@ cdef class Routes(Costs):
         self.clusters[home].ceiling = best.floor
         for rank in range(self.n_routes):
             j = self.ranking[rank].index
-            self.routes[home * self.n_routes + rank] = Shortlist(least[j], least[j], 0, j)
+            self.routes[home * self.n_routes + rank] = Exits(least[j], least[j], 0, j)
         return 0
 
     @cython.final
@@ -370,5 +370,5 @@ cdef class Routes(Costs):
             if cost > most:
                 dearest, most = route, cost
         self.clusters[home].ceiling = min(self.clusters[home].ceiling, most)
-        self.routes[dearest] = Shortlist(gap, gap, 0, target)
+        self.routes[dearest] = Exits(gap, gap, 0, target)
         return dearest

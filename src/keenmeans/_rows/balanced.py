@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._kernels import kernels
 from .assignment import MemoryAssignment
 from .base import Labels
 from .checks import Floats
 from .memory import MemoryRows
-lazy from .._kernels import balance
 
 # What the promise on memory leaves for a cluster's routes (see routes.pxi): so many bytes for each
 # of its rows and for each column, or enough for a few dozen routes if that is more.
@@ -56,7 +56,7 @@ class BalancedAssignment(MemoryAssignment):
     def __init__(self, rows: MemoryRows, sizes: Sizes, prices: Floats | None = None) -> None:
         super().__init__(rows)
         self.sizes, self.prices = sizes.scaled(rows.shape[0]), prices
-        self.balancer: balance.Balancer | None = None
+        self.balancer: kernels.Balancer | None = None
 
     def label(self, centers: Floats, measured: bool = False, descending: bool = False) -> Labels:
         if centers is not self._centers:
@@ -123,11 +123,11 @@ def thinned(rows: MemoryRows, count: int, phase: float = 0.0) -> MemoryRows:
     return rows.subset(chosen, None if rows.weights is None else rows.weights[chosen])
 
 
-def _balancer(rows: MemoryRows, k: int, sizes: Sizes) -> balance.Balancer:
+def _balancer(rows: MemoryRows, k: int, sizes: Sizes) -> kernels.Balancer:
     """Deep routes cost more to fill in each pass, and shallow ones to refill: a root evens them."""
     size = rows.shape[0] // k
     room = max(_BYTES_PER_ROW * size + _BYTES_PER_COLUMN * rows.shape[1], _FEWEST_BYTES)
     deepest = (room // min(k - 1, _ENOUGH_ROUTES) - _ROUTE_BYTES) // _EXIT_BYTES
     depth = max(2, min(ceil(sqrt(size) / 2), deepest))
     n_routes = min(k - 1, room // (_ROUTE_BYTES + _EXIT_BYTES * depth))
-    return balance.Balancer(rows.data, k, sizes.least, sizes.most, n_routes, depth)
+    return kernels.Balancer(rows.data, k, sizes.least, sizes.most, n_routes, depth)

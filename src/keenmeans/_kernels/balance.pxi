@@ -1,38 +1,15 @@
-"""The labels of least weighted SSE that keep each cluster's size within limits.
-
-This is a minimum-cost flow, solved by successive shortest paths over the K clusters. Each cluster
-has a price, and each row is always where its cost plus the price is least. Each cluster also has a
-quota within the limits: the upper one if its price is above that of an extra node, the hub, and the
-lower one if it is below. Once every size equals its quota, those prices prove the labels optimal.
-
-Until then, a search from a node with a surplus finds the cheapest path to one with a shortfall, and
-raises prices just enough to make that path free. A step between clusters moves a row; a step to or
-from the hub raises or lowers a quota. Any first prices will do, and good ones leave little to move.
-"""
-
-cimport cython
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from cpython.exc cimport PyErr_CheckSignals
-from cython.parallel cimport prange, threadid
-from libc.math cimport INFINITY, NAN, fabs, ldexp, sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memcmp, memmove, memset
-
-from .simd cimport *
-
-from threading import local
-
-import numpy as np
-
-# Each file uses only those above it. The first four are shared with kernels.pyx.
-include "lanes.pxi"
-include "crowding.pxi"
-include "jobs.pxi"
-include "table.pxi"
-include "reference.pxi"
-include "costs.pxi"
-include "routes.pxi"
-
+# The labels of least weighted SSE that keep each cluster's size within limits.
+#
+# This is a minimum-cost flow, solved by successive shortest paths over the K clusters. Each cluster
+# has a price, and each row is always where its cost plus the price is least. Each cluster also has
+# a quota within the limits: the upper one if its price is above that of an extra node, the hub, and
+# the lower one if it is below. Once every size equals its quota, those prices prove the labels
+# optimal.
+#
+# Until then, a search from a node with a surplus finds the cheapest path to one with a shortfall,
+# and raises prices just enough to make that path free. A step between clusters moves a row; a step
+# to or from the hub raises or lowers a quota. Any first prices will do, and good ones leave little
+# to move.
 
 cdef struct Node:
     # In a search. Nodes below K are clusters, K is the hub, and K + 1 + j is the ceiling of j.
@@ -59,7 +36,7 @@ cdef class Balancer(Routes):
 
     def __init__(
         self,
-        data,
+        Data data,
         Py_ssize_t k,
         Py_ssize_t least,
         Py_ssize_t most,
@@ -67,7 +44,7 @@ cdef class Balancer(Routes):
         Py_ssize_t depth,
     ):
         cdef Py_ssize_t node, n_nodes = 2 * k + 1
-        self.set_up_costs(<Data>data, k)
+        self.set_up_costs(data, k)
         self.set_up_routes(n_routes, depth)
         self.least, self.most = least, most
         self.quota = <Py_ssize_t*>self.reserve(k * sizeof(Py_ssize_t))
@@ -166,7 +143,7 @@ cdef class Balancer(Routes):
         cdef Py_ssize_t route, target
         cdef const double* price = self.price
         cdef const double* lengths = self.length
-        cdef const Shortlist* routes = self.routes
+        cdef const Exits* routes = self.routes
         cdef double here = lengths[home], paid = price[home], length
         if self.quota[home] < self.most:
             self.step(home, self.k, 0)
