@@ -97,6 +97,22 @@ def test_an_outlier_does_not_blur_a_column(random):
     assert_allclose(k_means_batch(X, 8, effort="plain")[2], one_by_one(X, 8), rtol=0.02)
 
 
+def test_no_centre_is_spent_on_a_row_of_negligible_weight(make_grid):
+    rows, means = make_grid(2, 30)
+    X, weights = np.vstack([rows, [1e6, 0]]), np.append(np.ones(len(rows)), 1e-20)
+    centers = k_means_batch([X], 4, sample_weight=[weights], random_state=0)[0][0]
+    assert oracle.n_missed(centers, means) == 0
+
+
+@pytest.mark.parametrize("d", [1, 2])
+@pytest.mark.parametrize("k", [1, 3])
+def test_a_spread_that_underflows_is_refused(random, d, k):
+    X = random.normal(size=(2, 9, d))
+    X[1] *= 1e-170
+    with pytest.raises(ValueError, match="Group 1: Input X varies by only"):
+        k_means_batch(X, k)
+
+
 def test_structure_too_fine_for_float32_is_still_found(make_grid, whole_fits):
     rows, means = make_grid(2, 30)
     X = np.concatenate([rows, rows + 1e11])

@@ -3,6 +3,7 @@
 # Beyond these, sums could overflow or lose digits to underflow, so the group is handed back.
 cdef double LARGEST_IN_GROUP = 1e50  # a value or a weight
 cdef double LEAST_WEIGHT = 1e-50
+cdef double LEAST_INERTIA = 1e-100
 
 
 cdef struct Group:
@@ -55,6 +56,8 @@ cdef bint total_group(Group* group, uint8_t* filled) noexcept nogil:
     group.inertia = 0
     for i in range(ceil_div(group.table.n_rows, CHUNK_ROWS)):
         group.inertia += chunk_sum(&group.table, group.distances, i)
+    if group.n_clusters == 1 and group.inertia < LEAST_INERTIA:
+        return False  # it may have underflowed; distinct centres rule that out
     memset(filled, 0, group.n_clusters)
     for i in range(group.table.n_rows):
         count += 1 - filled[group.labels[i]]

@@ -7,6 +7,8 @@ cdef enum:
 # The working copy resolved the group if its SSE is this close to the exact inertia. Rounding alone
 # leaves about 1e-7.
 cdef double AGREEMENT = 1e-4
+# And if rows whose weight it raised have no more than this share of the SSE at stake.
+cdef double RAISED_STAKE = 0.01
 
 
 cdef struct Masses:
@@ -243,9 +245,12 @@ cdef bint search_group(
     accept_chain(&sample, &chain)
     if 1 < k < n:
         try_swaps(&sample, &chain, chain.now.work + swap_work, patience)
+    cdef double stake = 0
     for i in range(n):
         group.labels[present[i]] = chain.now.labels[i]
-    if not take_means(group, room):
+        if sample.weights[i] <= <float>LIGHTEST and 1 < k < n:
+            stake += LIGHTEST * chain.now.rival[i]
+    if stake > RAISED_STAKE * chain.sse or not take_means(group, room):
         return False
     label_group(group, &frame, &chain.now)
     cdef double expected = chain.sse * heaviest / frame.unit / frame.unit

@@ -8,6 +8,7 @@
 cdef float CLEARLY = 1 - 2.0 ** -16  # a move must beat float32 rounding
 cdef int MOST_SWEEPS = 100
 cdef float WORKING_LIMIT = 2.0 ** 40  # coordinates are clamped to this, so squares stay finite
+cdef double LIGHTEST = 1e-9  # and weights are raised to this share of the heaviest
 
 
 cdef struct Sample:
@@ -87,7 +88,7 @@ cdef double copy_rows(
     for i in range(padded):
         weights[i] = i < n
     for i in range(n if table.weights else 0):
-        weights[i] = <float>max(table.weights[rows[i] if rows else i] / heaviest, 1e-9)
+        weights[i] = <float>max(table.weights[rows[i] if rows else i] / heaviest, LIGHTEST)
     for panel in range(padded // LANES):
         for i in range(LANES):
             at = min(panel * LANES + i, n - 1)
