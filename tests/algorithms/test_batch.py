@@ -97,6 +97,13 @@ def test_an_outlier_does_not_blur_a_column(random):
     assert_allclose(k_means_batch(X, 8, effort="plain")[2], one_by_one(X, 8), rtol=0.02)
 
 
+def test_very_uneven_weights_cost_no_quality(random):
+    X, weights = random.normal(size=(12, 200, 2)), random.lognormal(0, 15, (12, 200))
+    found = k_means_batch(X, 17, sample_weight=weights, random_state=0)
+    assert_exact(X, found, weights)
+    assert np.mean(found[2] / one_by_one(X, 17, weights)) < 1.05
+
+
 def test_no_centre_is_spent_on_a_row_of_negligible_weight(make_grid):
     rows, means = make_grid(2, 30)
     X, weights = np.vstack([rows, [1e6, 0]]), np.append(np.ones(len(rows)), 1e-20)
