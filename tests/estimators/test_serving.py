@@ -93,9 +93,10 @@ def test_one_row_gets_the_usual_errors(model, X, method, metric):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_a_row_has_one_label_alone_or_in_any_batch(make_groups, metric):
-    X = make_groups(4000, 20, 6, dtype=np.float32)
-    model = KMeans.from_centers(X[:40], metric=metric)
+@pytest.mark.parametrize(("n", "k"), [(5000, 40), (5000, 900), (20_000, 900)])
+def test_a_row_has_one_label_alone_or_in_any_batch(make_groups, metric, n, k):
+    X = make_groups(n, 64, 60, dtype=np.float32)
+    model = KMeans.from_centers(X[-k:], metric=metric)
     X[3] = 0
     together = model.predict(X)
     for size in (1, 7, 100):

@@ -21,7 +21,7 @@ from .._rows.base import Rows
 from .._rows.checks import Floats, is_dask
 from .._rows.foreign import as_numpy, vector_column
 from .._rows.opening import assignment_of, open_rows
-from .._rows.prepared import Prepared, prepare_copy
+from .._rows.prepared import FEW_ROWS, Prepared, prepare_copy
 from .storage import StoredEstimator
 
 _CENTERS = "cluster_centers_"
@@ -74,7 +74,7 @@ class CenterModel(
         if (
             type(X) is np.ndarray
             and X.ndim == 2
-            and len(X) <= prepared.most_rows
+            and prepared.most_rows >= len(X) <= FEW_ROWS
             and "feature_names_in_" not in self.__dict__
         ):
             # The kernel declines whatever needs converting or deserves an error.

@@ -12,7 +12,7 @@ from .._kernels import kernels
 from .base import Indices, Labels
 from .checks import FLOAT32, Floats
 from .memory import MemoryRows
-from .prepared import Prepared
+from .prepared import FEW_ROWS, Prepared
 from .screens import DenseTracker, Screens, Tracker
 
 _UNDERFLOWED = 2.0**-50  # a float32 distance below this may have lost some of its squares
@@ -57,7 +57,10 @@ class DenseRows(MemoryRows):
         return self.screens.for_one_pass(centers)
 
     def serve(self, prepared: Prepared) -> Labels:
-        if self.shape[0] > prepared.most_rows:
+        n = self.shape[0]
+        if n > prepared.most_rows or (
+            n > FEW_ROWS and self.screens.goes_by_pivots(prepared.centers)
+        ):
             return self.predict(prepared.centers)
         labels = self._neighbours(prepared, 1)[0].reshape(-1)
         self.check()

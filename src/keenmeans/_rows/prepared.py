@@ -15,6 +15,7 @@ from .._kernels import kernels
 from .checks import FLOAT32, FLOAT64, LARGEST, Floats, check_values, for_kernels
 from .screens import INT8_COLUMNS, INT16_COLUMNS, Cost
 
+FEW_ROWS = 4096  # too few for pivots; with more, the checks of a call take no share worth saving
 _FEWEST_INT8_COLUMNS = 16  # with fewer, the floors cost more than the dot products
 _PROBE_ROWS = 16  # centres that stand in for rows, in the trial of an encoding
 _SET_UP = Cost(1e5, 4)  # of a labeller that starts from nothing, by the centres' cells

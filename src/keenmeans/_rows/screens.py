@@ -118,6 +118,10 @@ class Screens:
     def _packed_bytes(self) -> int:
         return 4 * ceil(self._d / self._fine)
 
+    def goes_by_pivots(self, centers: Floats) -> bool:
+        """Whether a single pass would screen only a few of the centres for each row."""
+        return self._pivots(centers) is not None
+
     def _pivots(self, centers: Floats, most_share: float = _PASS_SHARE) -> Floats | None:
         """Some of the centres, if going by them costs at most this share of a whole screen."""
         k = len(centers)
