@@ -7,6 +7,7 @@ import keenmeans
 from .synthetic import clustered, fixed_iterations
 
 GROUPS = 50
+SHAPES = [(256, 256), (1024, 784), (4096, 128)]
 
 
 def _model_and_rows(k, d, n):
@@ -17,8 +18,7 @@ def _model_and_rows(k, d, n):
 
 
 class Predict:
-    param_names = ["centres", "n"]
-    params = [[(256, 256), (1024, 784), (4096, 128)], [1, 8, 32, 1000]]
+    param_names, params = ["centres", "n"], [SHAPES, [1, 8, 32, 1000]]
 
     def setup(self, centres, n):
         self.model, self.X = _model_and_rows(*centres, n)

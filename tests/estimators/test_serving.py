@@ -52,6 +52,7 @@ def test_nearest_is_the_start_of_the_sorted_transform(X, form, metric, dtype):
         assert_array_equal(indices[:, 0], model.predict(X))
         assert_allclose(distances, np.sort(everything)[:, :count], 1e-6, 1e-12)
         assert_allclose(distances, np.take_along_axis(everything, indices, 1), 1e-6, 1e-12)
+        assert_allclose(model.nearest(X[:9], np.int8(count))[1], distances[:9], 1e-6, 1e-12)
     assert metric != "cosine" or list(indices[40]) == list(range(30))
 
 

@@ -34,7 +34,7 @@ def test_hostile_rows_get_the_reference_order(searches, describe, hostile, cente
                 centers = centers.astype(np.float32)
             found, counts = searches(centers), {1, min(k, 2), min(k, 19), k}
             assert_exact(found, describe(X, n_threads=2), X, centers, counts)
-            labels = found[-1].label(X[:2], False, 1)
+            labels = found[-1].ask(X[:2], False, 1)
             assert labels is None or (labels == oracle.nearest(X[:2], centers)[0]).all()
 
 
@@ -77,7 +77,7 @@ def test_a_bad_value_is_noticed(searches, describe, random, value, spherical):
     X, centers = random.normal(size=(2, 40, 20))
     X[33, 19] = value
     for search in searches(centers):
-        assert search.label(X, spherical, 2) is None
+        assert search.ask(X, spherical, 2) is None
         search.nearest(data := describe(X), 9)
         assert data.suspect
 

@@ -18,8 +18,9 @@ from sklearn.utils.validation import validate_data
 from .._algorithms.parameters import check_parameters
 from .._kernels import kernels, thread_count
 from .._rows.base import Rows
-from .._rows.checks import Floats, is_dask
+from .._rows.checks import Floats, is_dask, result_dtype
 from .._rows.foreign import as_numpy, vector_column
+from .._rows.memory import as_reported
 from .._rows.opening import assignment_of, open_rows
 from .._rows.prepared import FEW_ROWS, Prepared, prepare_copy
 from .storage import StoredEstimator
@@ -71,14 +72,8 @@ class CenterModel(
     def predict(self, X: Any) -> Any:
         """The index of each row's nearest centre; ties go to the lowest."""
         prepared = self._prepared()
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and prepared.most_rows >= len(X) <= FEW_ROWS
-            and "feature_names_in_" not in self.__dict__
-        ):
-            # The kernel declines whatever needs converting or deserves an error.
-            labels = prepared.search.label(X, self.metric == "cosine", self._team())
+        if self._is_plain(X) and len(X) <= prepared.most_rows:
+            labels = prepared.search.ask(X, self.metric == "cosine", self._team())
             if labels is not None:
                 return labels
         return self._rows_for(prepared, X).serve(prepared)
@@ -95,6 +90,10 @@ class CenterModel(
             raise ValueError(
                 f"count must be a whole number from 1 to the number of centres, {k}. Got {count!r}."
             )
+        if self._is_plain(X) and prepared.screened:
+            spherical = self.metric == "cosine"
+            if found := prepared.search.ask(X, spherical, self._team(), count):
+                return found[0], as_reported(np.sqrt(found[1]), spherical, result_dtype(X.dtype))
         return self._rows_for(prepared, X).nearest(prepared, int(count))
 
     def transform(self, X: Any) -> Any:
@@ -125,6 +124,15 @@ class CenterModel(
             )
         watch = self._get_watch()
         return watch.current(state) or prepare_copy(state[_CENTERS], watch, self._team())
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether X may go straight to the kernel, which declines what deserves an error."""
+        return (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and len(X) <= FEW_ROWS
+            and "feature_names_in_" not in self.__dict__
+        )
 
     def _team(self) -> int:
         n_threads = self.n_threads

@@ -1,5 +1,8 @@
 # A row's several nearest centres, by the reference distance among those that a screen leaves.
 
+cdef object LABEL_TYPE = np.dtype("i4")
+
+
 cdef struct Neighbour:
     double distance
     Py_ssize_t index
@@ -54,10 +57,15 @@ cdef class Neighbours(Job):
     cdef double* distances  # NULL if unwanted
 
     cdef tuple new_answer(self, Py_ssize_t n_rows, Py_ssize_t count):
-        indices, distances = empty((n_rows, count), "i4"), empty((n_rows, count))
+        indices, distances = empty((n_rows, count), LABEL_TYPE), empty((n_rows, count))
         self.count = count
         self.indices, self.distances = <int32_t*>address_of(indices), <double*>address_of(distances)
         return indices, distances
+
+    cdef object new_labels(self, Py_ssize_t n_rows):
+        labels = empty(n_rows, LABEL_TYPE)
+        self.count, self.indices, self.distances = 1, <int32_t*>address_of(labels), NULL
+        return labels
 
     cdef inline void answer(self, Py_ssize_t row, Shortlist* shortlist) noexcept nogil:
         cdef Py_ssize_t i

@@ -177,23 +177,21 @@ cdef class PreparedCenters(Buffers):
         self.give_back(search)
         return indices, distances, decided
 
-    def label(self, matrix, bint spherical, int n_threads):
-        """The labels of an unchecked matrix, or None if it needs converting or looking into."""
+    def ask(self, matrix, bint spherical, int n_threads, Py_ssize_t count=0):
+        """For an unchecked matrix, its labels; or given a count, the nearest centres and squared
+        distances. None if the matrix needs converting or looking into.
+        """
         cdef Table table
         if not describe(matrix, &table) or table.n_columns != self.frame.n_columns:
             return None
-        cdef Search search = self.borrow(table.n_rows, 1, n_threads)
-        labels = empty(table.n_rows, LABEL_TYPE)
-        search.count, search.indices, search.distances = 1, <int32_t*>address_of(labels), NULL
+        cdef Search search = self.borrow(table.n_rows, max(count, 1), n_threads)
+        found = search.new_answer(table.n_rows, count) if count else search.new_labels(table.n_rows)
         if spherical:
             scales = empty(table.n_rows)
             table.scales = <double*>address_of(scales)
         search.find(&table, spherical)
         self.give_back(search)
-        return None if table.suspect else labels
-
-
-cdef object LABEL_TYPE = np.dtype("i4")
+        return None if table.suspect else found
 
 
 cdef struct Desk:

@@ -39,8 +39,8 @@ class DenseRows(MemoryRows):
     def release(self) -> None:
         self.screens.release()
 
-    def subset(self, rows: Indices | None, weights: Floats | None) -> Self:
-        part = super().subset(rows, weights)
+    def subset(self, rows: Indices | None, weights: Floats | None, alone: bool = False) -> Self:
+        part = super().subset(rows, weights, alone)
         self.screens.lend_room(part.screens)
         return part
 

@@ -16,6 +16,16 @@ from .prepared import Prepared
 from .screens import Tracker
 
 
+def as_reported(distances: NDArray[Any], spherical: bool, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Euclidean distances, which may be overwritten, in the metric and dtype of results."""
+    if spherical:
+        distances *= distances
+        distances /= 2
+    if distances.dtype != dtype and distances.max() > np.finfo(dtype).max:
+        raise ValueError("The distances overflow float32; pass X as float64.")
+    return distances.astype(dtype, copy=False)
+
+
 class MemoryRows(Rows):
     def __init__(
         self,
@@ -164,16 +174,11 @@ class MemoryRows(Rows):
         return indices, self._as_reported(np.sqrt(squares, out=squares))
 
     def _as_reported(self, found: NDArray[Any]) -> NDArray[Any]:
-        """Euclidean distances in the rows' own metric and dtype."""
         self.check()
-        if self.spherical:
-            found *= found
-            found /= 2
-            if self.blank is not None:
-                found[self.blank] = 1
-        if found.dtype != self.dtype and found.max() > np.finfo(self.dtype).max:
-            raise ValueError("The distances overflow float32; pass X as float64.")
-        return found.astype(self.dtype, copy=False)
+        found = as_reported(found, self.spherical, self.dtype)
+        if self.blank is not None:
+            found[self.blank] = 1
+        return found
 
     def mean(self) -> Floats:
         """The weighted mean, as one row."""
