@@ -2,6 +2,7 @@
 
 import datetime
 
+import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import oracle
@@ -57,12 +58,14 @@ def test_times_are_refused_in_a_dask_frame():
         KMeans(2).fit(dd.from_pandas(as_table(TIMES["pandas"]), 2))
 
 
+@pytest.mark.filterwarnings("ignore:.*converting a masked element")
 @pytest.mark.parametrize("form", [np.ma.asarray, list])
 def test_masks_are_refused_in_rows_and_weights(form):
     with pytest.raises(ValueError, match="X has masked"):
         KMeans(2).fit(form(MASKED))
-    with pytest.raises(ValueError, match="sample_weight has masked"):
-        KMeans(2).fit(np.eye(3), sample_weight=form(MASKED[:, 0]))
+    for X in (np.eye(3), da.eye(3)):
+        with pytest.raises(ValueError, match="sample_weight has masked"):
+            KMeans(2).fit(X, sample_weight=form(MASKED[:, 0]))
 
 
 def test_a_dask_frame_keeps_and_checks_its_names(make_groups):

@@ -183,9 +183,9 @@ def _as_weight_blocks(sample_weight: Any, rows: da.Array) -> da.Array | None:
             raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}!")
         check_same_order(rows, weights)
         return weights.rechunk((sizes,), method="tasks")
-    given = np.asarray(sample_weight)
-    checked: Any = as_weights(given, n_rows if given.ndim else 1)
-    if not given.ndim:
+    one_for_all = not np.ndim(sample_weight)
+    checked: Any = as_weights(sample_weight, 1 if one_for_all else n_rows)
+    if one_for_all:
         return da.full(n_rows, checked[0], chunks=(sizes,))
     check_same_order(rows, None)
     return da.from_array(checked, chunks=(sizes,), name=False)
