@@ -63,7 +63,7 @@ def two_level_centers(
     centers, labels = fit.centers, fit.labels
     if len(centers) > k:
         centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
-        centers, labels = rows.as_centers(centers), homes[labels]
+        centers, labels = rows.as_centers(centers), homes.astype(np.int32)[labels]
     for _ in range(plan.regroupings):
         if shop.steps.stopped:
             break
@@ -97,7 +97,8 @@ def _descend(
         labels[group.members] = found.labels + first
         first += len(found.centers)
     shop.steps.next()
-    return _Fit(*(np.concatenate([found[i] for found in fits]) for i in range(2)), labels)
+    centers, weights, _ = zip(*fits, strict=True)
+    return _Fit(np.concatenate(centers), np.concatenate(weights), labels)
 
 
 def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.RandomState) -> Floats:

@@ -131,7 +131,7 @@ class KMeans(CallbackSupportMixin, CenterModel):
         self.n_iter_ = n_iter
         if not self.compute_labels:
             for name in ("labels_", "trimmed_", "inertia_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
             return
         self.labels_, self.inertia_, trimmed, _ = labelling
         self.trimmed_ = np.zeros_like(self.labels_, bool) if trimmed is None else trimmed

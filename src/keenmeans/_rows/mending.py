@@ -26,7 +26,7 @@ def mend(
     columns = np.flatnonzero(swamped.any(axis=0))
     means = means.copy()
     if earlier is not None:
-        cells = np.ix_(swamped.any(axis=1), columns)
+        cells = np.flatnonzero(swamped.any(axis=1))[:, None], columns
         means[cells] = earlier[cells]
     sums = residuals(swamped.any(axis=1), columns, means.take(columns, axis=1))
     means[:, columns] += sums / np.where(weights > 0, weights, 1)[:, None]
