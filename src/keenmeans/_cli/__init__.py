@@ -14,7 +14,7 @@ lazy from keenmeans._tables.messages import Refusal, Setting
 
 _APP_MODULES = {
     *("typer", "rich", "pandas", "jinja2", "PIL"),
-    *("pyarrow", "chardet", "xlrd", "python_calamine"),
+    *("pyarrow", "chardet", "xlrd", "python_calamine", "xlsxwriter"),
 }
 
 

@@ -14,6 +14,8 @@ class Option(StrEnum):
     SEPARATOR = auto()
     DECIMAL = auto()
     DATE_ORDER = auto()
+    TIME_ZONE = auto()
+    FORMAT = auto()
     COLUMNS = auto()
     INCLUDE = auto()
     LOG = auto()

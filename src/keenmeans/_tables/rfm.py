@@ -9,9 +9,10 @@ from keenmeans._tables.model import Model
 from keenmeans._tables.model.baseline import baseline_of
 from keenmeans._tables.preparing.days import Day
 from keenmeans._tables.preparing.ledger import find_ledger
-from keenmeans._tables.preparing.measures import Measured, with_treatments
+from keenmeans._tables.preparing.measures import Measured
 from keenmeans._tables.preparing.roles import ColumnRole
 from keenmeans._tables.preparing.rules import Rules, take_rules
+from keenmeans._tables.preparing.scores import fit_cuts, with_scores
 from keenmeans._tables.preparing.source import Progress, Source, open_table, path_of, quietly
 from keenmeans._tables.preparing.transactions import RFM, customer_table, rfm_values
 from keenmeans._tables.preparing.treatment import fit_measure, natural_log_unit, scale_all
@@ -37,7 +38,7 @@ def rfm(
     progress: Progress = quietly,
     **options: Any,
 ) -> Segmentation:
-    """Segment the customers of a transaction log, given as a file or a DataFrame.
+    """Segment the customers of a transaction log, given as a file, a list of files or a DataFrame.
 
     Columns that are not named are found by their headers or their shape; `order=""` counts one
     order a day. Recency is counted to `as_of`, by default the day after the last date. `k` is 4
@@ -45,6 +46,7 @@ def rfm(
 
     - `only`, `exclude`: the rows to use or leave out, as in `{"Status": ["Paid", "Sent"]}`.
     - `keep`, `returns`: in the same form, rows in doubt that count as written, or as negative.
+    - `time_zone`: the shop's, such as "Europe/Paris", for times in UTC or with offsets.
     - `ignore`: columns that say nothing about the money.
     - `subtract`: columns of money to take off each row. `discount_rate`: one of shares to take off.
     - `amount_per`: "line" or "order". `duplicates`: "drop" or "keep" identical rows.
@@ -58,6 +60,8 @@ def rfm(
     spoken_for = [*rules.ignore, *rules.subtract, *filter(None, [rules.discount_rate])]
     ledger = find_ledger(log, spoken_for, customer=customer, date=date, **named)
     customers = customer_table(log, ledger, as_of, rules, refit=amount is None)
+    cuts = fit_cuts(customers)
+    customers = with_scores(customers, cuts)
     ledger, rules = customers.ledger, customers.rules
 
     values = dict(zip(RFM, rfm_values(customers), strict=True))
@@ -72,11 +76,20 @@ def rfm(
     grouping = group(X, k, progress, usual_k=USUAL_K, worth=shown[-1])
 
     roles = [ColumnRole(name, "source", part) for part, name in ledger.columns.items() if name]
-    roles += with_treatments([ColumnRole(name, "measure") for name in RFM], measures, values)
+    roles += [ColumnRole(m.name, "measure", m.describe(values[m.name])) for m in measures]
     names = name_by_rfm(grouping.centers, shown, grouping.labels)
-    baseline = baseline_of(customers, RFM)
+    baseline = baseline_of(customers, measures)
     model = Model(
-        measures, grouping.centers, names, ledger, log.decimal, log.date_order, rules, baseline
+        measures,
+        grouping.centers,
+        names,
+        ledger,
+        log.decimal,
+        log.date_order,
+        rules,
+        baseline,
+        score_cuts=cuts,
+        time_zone=log.time_zone,
     )
     titled = [replace(m, name=title) for m, title in zip(measures, _TITLES, strict=True)]
     data = Measured(customers, roles, titled, shown, rules, np.arange(len(X)))

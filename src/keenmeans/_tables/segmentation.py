@@ -24,6 +24,7 @@ def segment(
       measures, categories, or neither.
     - `log`, `no_log`, `no_cap`, `no_scale`: columns whose treatment to change.
       `fill`: a mapping from column to the value that stands in for its missing ones.
+    - `as_of`: the day that dates are counted to. Categories and dates count only when named.
     - `only`, `exclude`: the rows to use or leave out, as in `{"Country": ["UK", "IE"]}`.
     - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
     """
@@ -40,7 +41,8 @@ def segment(
         names,
         decimal=data.table.decimal,
         rules=data.rules,
-        baseline=baseline_of(data.table, columns),
+        baseline=baseline_of(data.table, data.measures),
+        time_zone=data.table.time_zone,
     )
     notes = data.notes + transaction_notes(data.table)
     return Segmentation(model, notes, data, grouping, path_of(source))

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from keenmeans._tables.preparing.inputs import strangers
 from keenmeans._tables.preparing.money import unit_of
-from keenmeans._tables.preparing.source import numbers
+from keenmeans._tables.preparing.source import numbers, require_column
 from keenmeans._tables.preparing.transactions import Customers
+from keenmeans._tables.preparing.treatment import Measure
 from keenmeans._tables.reading import Table
 from keenmeans._tables.wording import count, number, quote
 
@@ -55,37 +57,37 @@ class Sample:
         return np.abs(self.values[(self.values != 0) & ~np.isnan(self.values)])
 
 
-def baseline_of(table: Table, names: Sequence[str]) -> Baseline:
+def baseline_of(table: Table, measures: Sequence[Measure]) -> Baseline:
     scales = []
-    for sample in _samples(table, names, names):
+    for sample in _samples(table, measures):
         sizes = sample.sizes if len(sample.sizes) else np.zeros(1)
         low, median, high = np.quantile(sizes, [TAIL, 0.5, 1 - TAIL]).tolist()
         scales.append(Scale(sample.name, low, median, high, sample.unit))
     return Baseline(scales, _days(table))
 
 
-def mismatches(
-    baseline: Baseline, table: Table, names: Sequence[str], columns: Sequence[str]
-) -> Iterator[str]:
-    """How `table` differs from the fitted data. Its `columns` hold the measures called `names`."""
+def mismatches(baseline: Baseline, table: Table, measures: Sequence[Measure]) -> Iterator[str]:
+    """How `table` differs from the fitted data."""
     days = _days(table)
     if days and baseline.days and not SHORTEST <= days / baseline.days <= LONGEST:
         yield (
             f"the log covers about {count(round(days), 'day')} and the model's covered "
             f"{number(baseline.days)}, so frequency and spend are not comparable"
         )
+    yield from strangers(table, measures)
     scales = {scale.name: scale for scale in baseline.scales}
-    for sample in _samples(table, names, columns):
+    for sample in _samples(table, measures):
         if (scale := scales.get(sample.name)) and (fault := _compare(scale, sample)):
             name = table.ledger.formula if isinstance(table, Customers) else sample.name
             yield f"{quote(name)} {fault}"
 
 
-def _samples(table: Table, names: Sequence[str], columns: Sequence[str]) -> Iterator[Sample]:
+def _samples(table: Table, measures: Sequence[Measure]) -> Iterator[Sample]:
     if isinstance(table, Customers):
         yield Sample(ORDER_TOTAL, table.order_totals, table.currency)
         return
-    for name, column in zip(names, columns, strict=True):
+    for name in (measure.name for measure in measures if measure.source is None):
+        column = require_column(table, name)
         yield Sample(name, numbers(table, column), unit_of(table, column))
 
 

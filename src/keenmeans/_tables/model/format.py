@@ -8,18 +8,23 @@ through `_UPGRADES` before it is checked.
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from keenmeans._tables.messages import Option
 from keenmeans._tables.model.baseline import Baseline, Scale
+from keenmeans._tables.preparing.days import is_day
 from keenmeans._tables.preparing.filters import Filter
 from keenmeans._tables.preparing.ledger import Ledger
 from keenmeans._tables.preparing.rules import CHOICES, Rules
+from keenmeans._tables.preparing.scores import ScoreCuts
 from keenmeans._tables.preparing.source import LARGEST_VALUE
 from keenmeans._tables.preparing.transactions import RFM
 from keenmeans._tables.preparing.treatment import Measure
+from keenmeans._tables.reading.zones import is_zone
 from keenmeans._tables.wording import listed
 
 NAME = "keenmeans-model"
@@ -45,6 +50,10 @@ class Contents:
     baseline: Baseline | None = None
     # Fitted in format version 1, and so to be given tables as they were read then.
     version_1: bool = False
+    score_cuts: ScoreCuts | None = None
+    time_zone: str | None = None
+    min_size: str | None = None
+    max_size: str | None = None
 
     @property
     def _segments(self) -> list[_Segment]:
@@ -93,6 +102,9 @@ def _one_of(*choices: str) -> _Check:
     return _Check(lambda value: value in choices, ", ".join(map(json.dumps, choices)))
 
 
+_column = attrgetter("column")
+
+
 def _contents(_segments: list[_Segment], **rest: Any) -> Contents:
     """Check the fields against each other."""
     measures, ledger = rest["measures"], rest["ledger"]
@@ -105,6 +117,9 @@ def _contents(_segments: list[_Segment], **rest: Any) -> Contents:
     for measure in measures:
         if None not in (measure.low, measure.high) and measure.low > measure.high:
             raise ValueError(f"measure {measure.name!r} has low above high")
+    for column, run in groupby(sorted(measures, key=_column), _column):
+        if len(group := list(run)) > 1 and any(measure.level is None for measure in group):
+            raise ValueError(f"column {column!r} has several measures, so each needs a level")
     names, centers = zip(*_segments, strict=True)
     if any(len(center) != len(measures) for center in centers):
         raise ValueError("each center must have one number for each measure")
@@ -116,6 +131,8 @@ def _contents(_segments: list[_Segment], **rest: Any) -> Contents:
 _TEXT = _Check(_is_text, "text")
 _NUMBER = _Check(_is_number, "a finite number")
 _POSITIVE = _Check(lambda value: _is_number(value) and value > 0, "a positive number")
+_DAY = _Check(lambda value: _is_text(value) and is_day(value), "a date such as 2024-12-31")
+_ZONE = _Check(lambda value: _is_text(value) and is_zone(value), "the name of a time zone")
 _FLAG = _Check(lambda value: isinstance(value, bool), "true or false")
 
 _MEASURE = _Record(
@@ -128,6 +145,13 @@ _MEASURE = _Record(
         "high": ("high", _or_null(_NUMBER)),
         "mean": ("mean", _NUMBER),
         "std": ("std", _POSITIVE),
+    },
+    optional={
+        "column": ("source", _or_null(_TEXT)),
+        "level": ("level", _or_null(_TEXT)),
+        "pooled": ("pooled", _FLAG),
+        "days_before": ("before", _or_null(_DAY)),
+        "runs_later": ("runs_later", _FLAG),
     },
 )
 _SEGMENT = _Record(_Segment, {"name": ("name", _TEXT), "center": ("center", _List(_NUMBER))})
@@ -172,9 +196,10 @@ _SCALE = _Record(
 )
 _BASELINE = _Record(
     Baseline,
-    {"scales": ("scales", _List(_SCALE)), "days": ("days", _or_null(_POSITIVE))},
+    {"scales": ("scales", _List(_SCALE, may_be_empty=True)), "days": ("days", _or_null(_POSITIVE))},
     nullable=True,
 )
+_SCORE_CUTS = _Record(ScoreCuts, {name: (name, _List(_NUMBER)) for name in RFM}, nullable=True)
 _MODEL = _Record(
     _contents,
     {
@@ -188,6 +213,10 @@ _MODEL = _Record(
         "rules": ("rules", _RULES),
         "baseline": ("baseline", _BASELINE),
         "reads_as_version_1": ("version_1", _FLAG),
+        "score_cuts": ("score_cuts", _SCORE_CUTS),
+        "time_zone": ("time_zone", _or_null(_ZONE)),
+        "min_size": ("min_size", _or_null(_TEXT)),
+        "max_size": ("max_size", _or_null(_TEXT)),
     },
 )
 # From each earlier version to the next.

@@ -1,5 +1,6 @@
 """A fitted segmentation that labels new rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -14,13 +15,14 @@ from keenmeans._tables.model.baseline import mismatches
 from keenmeans._tables.model.format import Contents, read_model, write_model
 from keenmeans._tables.preparing.days import Day
 from keenmeans._tables.preparing.filters import select_rows
+from keenmeans._tables.preparing.inputs import treatments, values_of
 from keenmeans._tables.preparing.ledger import Ledger
 from keenmeans._tables.preparing.rules import Rules, take_rules
+from keenmeans._tables.preparing.scores import with_scores
 from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
     Source,
     find_column,
-    numbers,
     open_table,
     with_columns,
 )
@@ -32,6 +34,10 @@ from keenmeans._tables.writing.output import MODEL_FILE, write_files
 
 MOST_BYTES = 16 * 2**20  # several times a model with the most measures and segments
 _FOR_ANY_MODEL = (Option.ONLY, Option.EXCLUDE, Option.IGNORE)
+_UNLIMITED = (
+    "The model was fitted with size limits. These rows go to their nearest segment, "
+    "whatever size that makes it."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +52,19 @@ class Model(Contents):
         """The typed rows with `segment` and `segment_name`. Nothing is fitted again.
 
         Rows that the model's filters leave out are not returned. The options are those of
-        `read_table`, `only`, `exclude` and `ignore`; for an RFM model, `as_of` and those that
+        `read_table`, `only`, `exclude` and `ignore`; `time_zone` and `as_of`; those that
         answer the questions of `rfm`; and `allow_mismatch`, to label rows that are on another
         scale than the fitted ones or cover another length of time.
         """
         table, labels = self.label(source, **options)
         return self.with_segments(table.frame, labels)
 
-    def label(
+    def label(self, source: Source, **options: Any) -> tuple[Table, np.ndarray]:
+        """The table that was labelled, with notes on how, and its segments."""
+        table, X = self.place(source, **options)
+        return table, nearest_centers(X, self.centers)[0] + 1
+
+    def place(
         self,
         source: Source,
         *,
@@ -61,45 +72,67 @@ class Model(Contents):
         allow_mismatch: bool = False,
         **options: Any,
     ) -> tuple[Table, np.ndarray]:
-        """The table that was labelled, with notes on how, and its segments."""
+        """The table to label, with notes on how it was read, and its rows as k-means sees them."""
         given = take_rules(options)
         for_logs = [name for name in given if name not in _FOR_ANY_MODEL]
-        for_logs += [] if as_of is None else [Option.AS_OF]
         if for_logs and self.ledger is None:
             raise Refusal(t"{Option(for_logs[0])} is only for a model made by rfm")
-        if self.version_1 and (unknown := [name for name in given if name not in _FOR_ANY_MODEL]):
-            raise Refusal(t"{Option(unknown[0])} needs a newer model than version 1: fit it again")
+        if as_of is not None and not (self.ledger or any(m.before for m in self.measures)):
+            raise Refusal(t"{Option.AS_OF} is only for a model made by rfm, or one with dates")
+        for_logs += [Option.TIME_ZONE] if options.get("time_zone") else []
+        if self.version_1 and for_logs:
+            raise Refusal(t"{Option(for_logs[0])} needs a newer model than version 1: fit it again")
         table = self._open(source, options)
         rules = self.rules.amended(table, **given)
-        names = [measure.name for measure in self.measures]
         if self.ledger is None:
-            columns = _match(table, names)
+            _match(table, self.columns)
             table = select_rows(table, rules.only, rules.exclude)[0]
-            values = [numbers(table, name) for name in columns]
         else:
-            table, columns = self._customers(table, self.ledger, as_of, rules), names
-            values = rfm_values(table)
-        faults = list(mismatches(self.baseline, table, names, columns)) if self.baseline else []
+            table = self._customers(table, self.ledger, as_of, rules)
+        notes, X = self.coordinates(table, as_of=as_of, allow_mismatch=allow_mismatch)
+        return replace(table, notes=[*table.notes, *notes]), X
+
+    def coordinates(
+        self, table: Table, *, as_of: Day | None = None, allow_mismatch: bool = False
+    ) -> tuple[list[str], np.ndarray]:
+        """Notes on the treatment, and the treated rows of a table that is open and filtered."""
+        _match(table, self.columns)
+        values = rfm_values(table) if self.ledger else values_of(table, self.measures, as_of)
+        faults = list(mismatches(self.baseline, table, self.measures)) if self.baseline else []
         if faults and not allow_mismatch:
             raise Refusal(
                 t"{'; '.join(faults)}. Give a table like the fitted one, fit a new model, or "
                 t"label these rows anyway with {Option.ALLOW_MISMATCH}"
             )
-
         with np.errstate(over="ignore", invalid="ignore"):
             X = scale_all(self.measures, values)
-            treated = [
-                f"{measure.name}: {measure.describe(column)}."
-                for measure, column in zip(self.measures, values, strict=True)
-            ]
+            treated = treatments(table, self.measures, values, as_of)
         if not (np.abs(X) <= LARGEST_VALUE).all():
             raise ValueError("some values are too far from the model's scale to be labelled")
-        notes = [*table.notes, *(f"Labelled although {fault}." for fault in faults), *treated]
-        return replace(table, notes=notes), nearest_centers(X, self.centers)[0] + 1
+        notes = [f"Labelled although {fault}." for fault in faults]
+        notes += [f"{name}: {done}." for name, done in treated.items()]
+        return [*notes, *([_UNLIMITED] if self.min_size or self.max_size else [])], X
 
-    def with_segments(self, frame: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the measures come from."""
+        return list(dict.fromkeys(measure.column for measure in self.measures))
+
+    def with_segments(
+        self, frame: pd.DataFrame, labels: np.ndarray, more: Mapping[str, Any] | None = None
+    ) -> pd.DataFrame:
         names = pd.array(self.names, dtype="str").take(labels - 1)
-        return with_columns(frame, {"segment": labels, "segment_name": names})
+        return with_columns(frame, {"segment": labels, "segment_name": names, **(more or {})})
+
+    def profile(self, table: Table, labels: np.ndarray, as_of: Day | None = None) -> pd.DataFrame:
+        """For labelled rows, each segment's name and size, and its medians and shares of levels."""
+        segments = pd.RangeIndex(1, len(self.names) + 1, name="segment")
+        sizes = np.bincount(labels, minlength=len(segments) + 1)[1:]
+        facts: dict[str, Any] = {"name": self.names, "rows": sizes, "share": sizes / len(labels)}
+        for m, values in zip(self.measures, values_of(table, self.measures, as_of), strict=True):
+            title, figure = ("median", "median") if m.level is None else ("share", "mean")
+            facts[f"{title} {m.name}"] = pd.Series(values).groupby(labels).agg(figure)
+        return pd.DataFrame(facts, index=segments)
 
     def to_json(self) -> str:
         return write_model(self)
@@ -112,15 +145,17 @@ class Model(Contents):
         parts = ledger.columns
         found = dict(zip(parts, _match(log, list(parts.values())), strict=True))
         _match(log, [*rules.subtract, *filter(None, [rules.discount_rate])])
-        return customer_table(
+        customers = customer_table(
             log, Ledger(**found), as_of, rules, refit=False, version_1=self.version_1
         )
+        return with_scores(customers, self.score_cuts) if self.score_cuts else customers
 
     def _open(self, source: Source, reading: dict[str, Any]) -> Table:
         """Read a table, settling what it leaves ambiguous as the fitted table did."""
         reading = reading | {"version_1": self.version_1}
+        reading["time_zone"] = reading.get("time_zone") or self.time_zone
         table = open_table(source, **reading)
-        used = [measure.name for measure in self.measures]
+        used = self.columns
         used += self.ledger.columns.values() if self.ledger else []
         used += self.rules.subtract
         found = {find_column(table, name) for name in used}

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from keenmeans._tables.role_words import COORDINATE, LATITUDE, LONGITUDE
+from keenmeans._tables.vocabulary import COORDINATE, LATITUDE, LONGITUDE
 
 MOST_LONGITUDE = 180
 INHABITED = (-56, 72)  # latitudes, from Tierra del Fuego to the North Cape

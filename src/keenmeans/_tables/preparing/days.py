@@ -31,22 +31,37 @@ FEWEST_DAYS = 10  # fewer show no usual silence
 
 
 def days_of(log: Table, name: str) -> np.ndarray:
-    column = settled(log, name)
-    if column.dtype.kind != "M":
-        # Of dates that are still text, only year-first ones are certain.
-        parsed = pd.to_datetime(column.astype("str"), format="ISO8601", errors="coerce")
-        column = all_parsed(column, parsed, "dates such as 2024-12-31")
-    days = column.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
+    """The day of each sale, on the shop's own calendar."""
+    if name in log.unzoned:
+        raise Refusal(
+            t"{quote(name)} has times in {log.unzoned[name]}, so the day of a sale depends on "
+            t"where the shop is: give its zone, as in "
+            t"{Setting(Option.TIME_ZONE, 'America/New_York')}, or "
+            t"{Setting(Option.TIME_ZONE, 'UTC')} to count days in UTC"
+        )
+    days = days_in(log, name)
     if np.isnat(days).all():
         raise ValueError(f"column {name!r} holds no dates")
     return days
 
 
+def days_in(table: Table, name: str) -> np.ndarray:
+    column = settled(table, name)
+    if column.dtype.kind != "M":
+        # Of dates that are still text, only year-first ones are certain.
+        parsed = pd.to_datetime(column.astype("str"), format="ISO8601", errors="coerce")
+        column = all_parsed(column, parsed, "dates such as 2024-12-31")
+    return np.asarray(column.dt.tz_localize(None).to_numpy().astype("datetime64[D]"))
+
+
+def is_day(text: str) -> bool:
+    return not pd.isna(pd.to_datetime(text, format="ISO8601", errors="coerce"))
+
+
 def parse_day(value: Day) -> np.datetime64:
-    day = pd.to_datetime(str(value), format="ISO8601", errors="coerce")
-    if pd.isna(day):
+    if not is_day(str(value)):
         raise Refusal(t"{Option.AS_OF} must be a date such as 2024-12-31, not {value!r}")
-    return np.datetime64(day.date(), "D")
+    return np.datetime64(pd.Timestamp(str(value)).date(), "D")
 
 
 def true_days(lines: Lines, dated: np.ndarray, as_of: np.datetime64 | None) -> np.ndarray:

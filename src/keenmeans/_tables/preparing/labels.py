@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keenmeans._tables.role_words import (
+from keenmeans._tables.vocabulary import (
     DATE_PARTS,
     PERIOD,
     PHONE,

@@ -1,5 +1,6 @@
 """From a customer table and the user's overrides to treated measures."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -8,8 +9,17 @@ from typing import Any
 import numpy as np
 
 from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.preparing.days import ONE_DAY, Day, parse_day
 from keenmeans._tables.preparing.filters import select_rows
-from keenmeans._tables.preparing.roles import ColumnRole, assign_roles, measures_of
+from keenmeans._tables.preparing.inputs import (
+    day_after,
+    fit_category,
+    kind_of,
+    treatments,
+    true_dates,
+    values_of,
+)
+from keenmeans._tables.preparing.roles import MOST_MEASURES, ColumnRole, assign_roles, measures_of
 from keenmeans._tables.preparing.rules import Rules
 from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
@@ -38,6 +48,7 @@ class Overrides:
     no_cap: Names = ()
     no_scale: Names = ()
     fill: Mapping[str, float] = field(default_factory=dict)
+    as_of: Day | None = None
 
 
 @dataclass(frozen=True)
@@ -80,31 +91,29 @@ def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = 
         ignore=asked.ignore,
         keep_rare=find_rare,
     )
-    values = {name: numbers(table, name) for name in measures_of(roles)}
-    measures = _fit(table, values, asked)
-    roles = with_treatments(roles, measures, values)
-    return Measured(table, roles, measures, [*values.values()], rules, positions)
+    measures, values = _fit(table, measures_of(roles), asked)
+    roles = with_treatments(roles, treatments(table, measures, values))
+    return Measured(table, roles, measures, values, rules, positions)
 
 
-def with_treatments(
-    roles: list[ColumnRole], measures: list[Measure], values: Mapping[str, np.ndarray]
-) -> list[ColumnRole]:
+def with_treatments(roles: list[ColumnRole], done: Mapping[str, str]) -> list[ColumnRole]:
     """Add what was done to each measure to its role."""
-    done = {measure.name: measure.describe(values[measure.name]) for measure in measures}
     return [
         replace(role, detail=", ".join(filter(None, [role.detail, done.get(role.name)])))
         for role in roles
     ]
 
 
-def _fit(table: Table, values: dict[str, np.ndarray], asked: Overrides) -> list[Measure]:
+def _fit(
+    table: Table, names: list[str], asked: Overrides
+) -> tuple[list[Measure], list[np.ndarray]]:
     log, no_log, no_cap, no_scale = (
-        require_columns(table, names)
-        for names in (asked.log, asked.no_log, asked.no_cap, asked.no_scale)
+        require_columns(table, given)
+        for given in (asked.log, asked.no_log, asked.no_cap, asked.no_scale)
     )
     fill = {require_column(table, name): value for name, value in asked.fill.items()}
     for name in [*log, *no_log, *no_cap, *no_scale, *fill]:
-        if name not in values:
+        if name not in names:
             raise Refusal(t"column {name!r} is not clustered on: add it with {Option.INCLUDE}")
         if name in log and name in no_log:
             raise Refusal(t"column {name!r} is in both {Option.LOG} and {Option.NO_LOG}")
@@ -112,17 +121,45 @@ def _fit(table: Table, values: dict[str, np.ndarray], asked: Overrides) -> list[
         if not (isinstance(value, Real) and abs(float(value)) <= LARGEST_VALUE):
             raise ValueError(f"the fill value for {name!r} must be a finite number, not {value!r}")
 
-    measures = []
-    for name, column in values.items():
+    kinds = {name: kind_of(table, name) for name in names}
+    for name in [*log, *no_cap, *no_scale, *fill]:
+        if kinds[name] == "category":
+            raise ValueError(f"column {name!r} is a category: it has no log, cap, scale or fill")
+    dates = {name: true_dates(table, name) for name in names if kinds[name] == "date"}
+    if asked.as_of is not None and not dates:
+        raise Refusal(t"{Option.AS_OF} is for dates: name a column of them with {Option.INCLUDE}")
+
+    measures, values = [], []
+    for name in names:
+        if kinds[name] == "category":
+            levels = fit_category(table, name)
+            measures += levels
+            values += values_of(table, levels)
+            continue
+        if name in dates:
+            day = day_after([*dates.values()]) if asked.as_of is None else parse_day(asked.as_of)
+            column = (day - dates[name]) / ONE_DAY
+        else:
+            column = numbers(table, name)
         logged = name in log or (name not in no_log and is_skewed(column))
-        measures.append(
-            fit_measure(
-                name,
-                column,
-                fill=fill.get(name),
-                log_unit=natural_log_unit(column) if logged else None,
-                cap=name not in no_cap,
-                standardize=name not in no_scale,
-            )
+        measure = fit_measure(
+            name,
+            column,
+            fill=fill.get(name),
+            log_unit=natural_log_unit(column) if logged else None,
+            cap=name not in no_cap,
+            standardize=name not in no_scale,
         )
-    return measures
+        if name in dates:
+            title, later = f"days since {name}", bool((column < 0).any())
+            measure = replace(measure, name=title, source=name, before=str(day), runs_later=later)
+        measures.append(measure)
+        values.append(column)
+    if len(measures) > MOST_MEASURES:
+        raise Refusal(
+            t"the columns make {len(measures):,} measures, one for each level of a category, and "
+            t"the limit is {MOST_MEASURES:,}: choose fewer with {Option.COLUMNS}"
+        )
+    if alike := [name for name, n in Counter(m.name for m in measures).items() if n > 1]:
+        raise ValueError(f"two measures would be called {alike[0]!r}: rename that column")
+    return measures, values

@@ -8,8 +8,7 @@ from keenmeans._tables.messages import Option
 from keenmeans._tables.preparing.roles import holds_ids
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
-from keenmeans._tables.role_words import POSTCODE
-from keenmeans._tables.vocabulary import LEDGER_HEADERS
+from keenmeans._tables.vocabulary import LEDGER_HEADERS, POSTCODE
 from keenmeans._tables.wording import count, quote, without_unit, words
 
 FEWEST_REPEATS = 0.05  # of the rows; a table of customers may hold a few twice

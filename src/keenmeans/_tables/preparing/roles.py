@@ -9,12 +9,12 @@ import pandas as pd
 
 from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.coordinates import named_coordinates, shaped_coordinates
+from keenmeans._tables.preparing.inputs import kind_of
 from keenmeans._tables.preparing.labels import WholeNumbers
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
-from keenmeans._tables.role_words import AMOUNT
-from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
+from keenmeans._tables.vocabulary import AMOUNT, CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
 type Role = Literal["measure", "category", "ignored", "source"]
@@ -205,7 +205,8 @@ def _label_role(
 
 def _coordinates(table: Table, roles: dict[str, ColumnRole]) -> dict[str, ColumnRole]:
     measures = measures_of(list(roles.values()))
-    values = {name: numbers(table, name) for name in measures if name not in table.doubts}
+    plain = [n for n in measures if n not in table.doubts and kind_of(table, n) == "number"]
+    values = {name: numbers(table, name) for name in plain}
     headers = {name: _header(name) for name in roles if not _named_as_measure(name)}
     if named := named_coordinates(headers, values) & set(measures):
         return {name: ColumnRole(name, "ignored", "coordinate") for name in named}
@@ -236,6 +237,7 @@ def _named_as_id(name: str) -> bool:
 def _copies(table: Table, names: list[str]) -> dict[str, str]:
     """Map each column that is a linear copy of another to the one kept in its place."""
     step = -(-len(table.frame) // COPY_SAMPLE)
+    names = [name for name in names if kind_of(table, name) == "number"]
     sample = pd.DataFrame({name: numbers(table, name)[::step] for name in names})
     # One huge row makes any two columns correlate, so their ranks must agree too.
     alike = (sample.corr(min_periods=FEWEST_TO_JUDGE).abs() > COPY_CORRELATION) & (

@@ -1,7 +1,8 @@
 """The table a job works on, from a path or a DataFrame, and its columns by name."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.reading import Table, load_frame, load_table
+from keenmeans._tables.reading.zones import check_zone, put_in_zone
 from keenmeans._tables.wording import listed, quote
 
 
@@ -21,7 +23,8 @@ class ArrowFrame(Protocol):
     def __len__(self) -> int: ...
 
 
-type Source = str | PathLike[str] | pd.DataFrame | ArrowFrame
+type File = str | PathLike[str]
+type Source = File | Sequence[File] | pd.DataFrame | ArrowFrame
 type Names = str | Iterable[str]
 type Progress = Callable[[str], object]
 
@@ -33,16 +36,21 @@ def quietly(step: str) -> None:
     """Ignore a progress message."""
 
 
-def open_table(source: Source, *, version_1: bool = False, **reading: Any) -> Table:
-    """Read a file or a frame.
+def open_table(
+    source: Source, *, version_1: bool = False, time_zone: str | None = None, **reading: Any
+) -> Table:
+    """Read a file, several files as one table, or a frame.
 
     A version 1 model was fitted on one sheet, on times in UTC and on the fractions behind a
     workbook's percentages, so `version_1` reads a file that way.
     """
     table: Table | None
-    if isinstance(source, str | PathLike):
+    check_zone(time_zone)
+    if paths := paths_of(source):
+        if twice := [path for path, n in Counter(p.resolve() for p in paths).items() if n > 1]:
+            raise ValueError(f"{twice[0].name!r} was given twice")
         table = load_table(
-            source, **reading, utc=version_1, one_sheet=version_1, percent=not version_1
+            *_files(source), **reading, utc=version_1, one_sheet=version_1, percent=not version_1
         )
     elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):
         conventions = {name: reading.pop(name, None) for name in ("decimal", "date_order")}
@@ -51,16 +59,27 @@ def open_table(source: Source, *, version_1: bool = False, **reading: Any) -> Ta
         table = load_frame(source, **conventions) if len(source) else None
     else:
         raise ValueError(
-            "expected a path or a pandas DataFrame, Polars frame or Arrow table, "
+            "expected a path or a pandas DataFrame, Polars frame or Arrow table, or several paths, "
             f"not {type(source).__name__}"
         )
     if table is None or table.frame.empty:
         raise ValueError("the table has no rows of data")
+    if not version_1:
+        put_in_zone(table, time_zone)
     return table
 
 
 def path_of(source: Source) -> Path | None:
-    return Path(source).absolute() if isinstance(source, str | PathLike) else None
+    return next(iter(paths_of(source)), None)
+
+
+def paths_of(source: Source) -> list[Path]:
+    return [Path(file).absolute() for file in _files(source)]
+
+
+def _files(source: Source) -> Sequence[File]:
+    files = source if isinstance(source, list | tuple) else [source]
+    return files if all(isinstance(file, str | PathLike) for file in files) else []
 
 
 def find_column(table: Table, name: str) -> str | None:

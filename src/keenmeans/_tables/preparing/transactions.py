@@ -31,6 +31,8 @@ class Customers(Table):
     currency: str | None
     order_totals: np.ndarray
     order_days: np.ndarray
+    # For each row of the log, its customer's position, or -1 if it is filtered out or has none.
+    owners: np.ndarray
 
 
 def customer_table(
@@ -52,6 +54,7 @@ def customer_table(
     today = None if as_of is None else parse_day(as_of)
     for rows, why in unwanted(log, rules.only, rules.exclude, lines.leaders):
         lines.leave_out(rows, why)
+    chosen = lines.kept
     # A row that is left out from here on still shows how far the log runs.
     dated = lines.kept & ~np.isnat(lines.day)
     lines.leave_out(lines.customers.blank, "without a customer")
@@ -75,7 +78,7 @@ def customer_table(
         overlaps.count_totals_once(lines)
         money.take_off_deductions(lines)
         money.net_returns(lines)
-    return _summarise(lines, today, currency, version_1)
+    return _summarise(lines, chosen, today, currency, version_1)
 
 
 def rfm_values(customers: Table) -> list[np.ndarray]:
@@ -121,7 +124,7 @@ def _keep_true_sales(lines: Lines) -> str | None:
 
 
 def _summarise(
-    lines: Lines, today: np.datetime64, currency: str | None, version_1: bool
+    lines: Lines, chosen: np.ndarray, today: np.datetime64, currency: str | None, version_1: bool
 ) -> Customers:
     kept, ledger, log = lines.kept, lines.ledger, lines.log
     sales = pd.DataFrame({"value": lines.value[kept], "day": lines.day[kept].view(np.int64)})
@@ -168,6 +171,8 @@ def _summarise(
             "This version 1 model counts every row as written, cancelled or not. "
             "Fit it again to have statuses, refunds, guests and the period checked."
         )
+    positions = np.full(len(lines.customers.labels), -1)
+    positions[days.index] = np.arange(len(days))
     return Customers(
         frame,
         frame,
@@ -180,4 +185,5 @@ def _summarise(
         currency=currency,
         order_totals=bought["total"].to_numpy(),
         order_days=bought["day"].to_numpy(),
+        owners=np.where(chosen, positions[lines.customers.codes], -1),
     )

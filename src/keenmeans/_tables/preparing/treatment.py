@@ -25,6 +25,16 @@ class Measure:
     high: float | None
     mean: float
     std: float
+    # For a level of a category or the days since a date, the column that it comes from.
+    source: str | None = None
+    level: str | None = None
+    pooled: bool = False  # the level stands for every value without a measure of its own
+    before: str | None = None  # the day that dates are counted to
+    runs_later: bool = False  # some fitted dates were after that day
+
+    @property
+    def column(self) -> str:
+        return self.name if self.source is None else self.source
 
     def scale(self, values: np.ndarray, *, cap: bool = True) -> np.ndarray:
         logged = _logged(np.where(np.isnan(values), self.fill, values), self.log_unit)

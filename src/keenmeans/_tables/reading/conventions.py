@@ -16,6 +16,8 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     # The conventions that some cell needs.
     shown: set[str] = field(default_factory=set)
+    # For times with a zone, the minutes that each is ahead of UTC; NaN where a cell has none.
+    offsets: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         (one, ones), (other, others) = self.by_convention.items()

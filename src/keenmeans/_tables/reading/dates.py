@@ -78,9 +78,9 @@ def read_dates(text: pa.ChunkedArray, utc: bool) -> Reading:
     days = pc.replace_substring_regex(days, rf"^(.*\d[日일.]?){_BEFORE_CLOCK}$", r"\1")
     days = replace_where(days, ~matches(days, f"^{DAY}$"), "")
     clocks, clock_rows = distinct(clock_text)
-    times, has_zone = _read_clocks(clocks, utc)
+    times, offsets = _read_clocks(clocks, utc)
     by_order, notes = _read_days(days.to_pylist())
-    if has_zone:
+    if np.nan_to_num(offsets).any():
         how = "converted to UTC" if utc else "kept as the local times they show"
         notes.append(f"has times with a zone, which were {how}")
     return Reading(
@@ -88,6 +88,7 @@ def read_dates(text: pa.ChunkedArray, utc: bool) -> Reading:
         # No country writes the month first with points.
         likely=None if matches(days, r"^\d\d?[-/]\d").any() else "dmy",
         notes=notes,
+        offsets=None if np.isnan(offsets).all() else offsets[clock_rows],
     )
 
 
@@ -104,8 +105,8 @@ def _split_clock(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArra
     return split_at(text, np.where(colon < 0, lengths, hour))
 
 
-def _read_clocks(clocks: pa.ChunkedArray, utc: bool) -> tuple[np.ndarray, bool]:
-    """The time since midnight for each clock reading, and whether any named an offset."""
+def _read_clocks(clocks: pa.ChunkedArray, utc: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The time since midnight for each clock reading, and its offset in minutes, if any."""
     found = pc.extract_regex(clocks, f"^{CLOCK}$")
 
     def part(name: str) -> pa.ChunkedArray:
@@ -121,7 +122,8 @@ def _read_clocks(clocks: pa.ChunkedArray, utc: bool) -> tuple[np.ndarray, bool]:
     hour = np.where(twelve_hour, hour % 12 + 12 * matches(part("half"), "^[Pp]"), hour)
     zone = 60 * number("zone_hour") + np.copysign(number("zone_minute"), number("zone_hour"))
     seconds = 60 * (60 * hour + minute - (zone if utc else 0)) + second
-    return _microseconds(np.where(valid, 1e6 * seconds, np.nan)), bool(zone.any())
+    offsets = np.where(filled(part("utc")) | filled(part("zone_hour")), zone, np.nan)
+    return _microseconds(np.where(valid, 1e6 * seconds, np.nan)), offsets
 
 
 def _microseconds(numbers: np.ndarray) -> np.ndarray:
@@ -219,7 +221,9 @@ def dates_from_numbers(numbers: np.ndarray, named_as_date: bool) -> Reading | No
     for unit, per_second in (("seconds", 1), ("milliseconds", 1e3)):
         if UNIX_RANGE[0] <= low / per_second and high / per_second <= UNIX_RANGE[1]:
             stamps = np.datetime64(0, "us") + _microseconds(numbers * (1e6 / per_second))
-            return _certain(stamps, f"was read as {unit} since 1970, in UTC")
+            reading = _certain(stamps, f"was read as {unit} since 1970, in UTC")
+            reading.offsets = np.zeros(len(stamps))
+            return reading
     return None
 
 

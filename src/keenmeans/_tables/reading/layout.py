@@ -73,33 +73,43 @@ def cut_table(grid: Grid) -> tuple[list[Cells], np.ndarray]:
     return columns, rows
 
 
-def cut_sheets(grids: list[Grid]) -> tuple[list[Cells], np.ndarray, list[str]]:
-    """The tables of several grids as one, with their columns matched by name, and the notes."""
-    if len(grids) == 1:
-        return *cut_table(grids[0]), grids[0].notes
-    cuts, rows = zip(*map(cut_table, grids), strict=True)
-    check_shape(sum(map(len, rows)), len(cuts[0]))
-    by_name = [{cells.name.casefold(): cells for cells in cut} for cut in cuts]
-    for grid, cut, columns in zip(grids, cuts, by_name, strict=True):
-        if len(columns) < len(cut):
-            raise ValueError(f"the sheet {quote(grid.sheet)} has names that differ only in case")
+# A table's columns, the position of each row in its file or sheet, and the notes.
+type Cut = tuple[list[Cells], np.ndarray, list[str]]
+
+
+def cut_sheets(grids: list[Grid]) -> Cut:
+    cuts = [(*cut_table(grid), grid.notes) for grid in grids]
+    return join_cuts(cuts, [grid.sheet for grid in grids], "sheet")
+
+
+def join_cuts(cuts: list[Cut], titles: list[str], kind: str) -> Cut:
+    """The tables of several sheets or files as one, with their columns matched by name."""
+    if len(cuts) == 1:
+        return cuts[0]
+    tables, rows, own_notes = zip(*cuts, strict=True)
+    check_shape(sum(map(len, rows)), len(tables[0]))
+    by_name = [{cells.name.casefold(): cells for cells in table} for table in tables]
+    notes = [f"Joined the {kind}s {listing([quote(title) for title in titles])}."]
+    for title, table, columns, own in zip(titles, tables, by_name, own_notes, strict=True):
+        if len(columns) < len(table):
+            raise ValueError(f"the {kind} {quote(title)} has names that differ only in case")
         if odd := sorted(columns.keys() ^ by_name[0].keys()):
             raise ValueError(
-                f"the sheets {quote(grids[0].sheet)} and {quote(grid.sheet)} do not both have "
+                f"the {kind}s {quote(titles[0])} and {quote(title)} do not both have "
                 f"{listing([quote(name) for name in odd])}; give them the same columns"
             )
+        notes += [f"{kind.title()} {quote(title)}: {note}" for note in own]
     joined = [_end_to_end([columns[name] for columns in by_name]) for name in by_name[0]]
-    notes = [f"Joined the sheets {listing([quote(grid.sheet) for grid in grids])}."]
-    notes += [f"Sheet {quote(grid.sheet)}: {note}" for grid in grids for note in grid.notes]
     return joined, np.concatenate(rows), notes
 
 
 def _end_to_end(parts: list[Cells]) -> Cells:
+    stored = [np.zeros(len(p.text), dtype=bool) if p.stored is None else p.stored for p in parts]
     return Cells(
         parts[0].name,
         pa.chunked_array([chunk for part in parts for chunk in part.typed.chunks], TEXT),
         pa.chunked_array([chunk for part in parts for chunk in part.text.chunks], TEXT),
-        np.concatenate([part.stored for part in parts if part.stored is not None]),
+        None if all(part.stored is None for part in parts) else np.concatenate(stored),
     )
 
 

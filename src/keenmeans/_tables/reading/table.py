@@ -13,7 +13,7 @@ from keenmeans._tables.reading.arrow import EXACT_BELOW
 from keenmeans._tables.reading.columns import Column, read_column
 from keenmeans._tables.reading.conventions import Reading
 from keenmeans._tables.reading.formats import read_grids
-from keenmeans._tables.reading.layout import Cells, cut_sheets
+from keenmeans._tables.reading.layout import Cells, cut_sheets, join_cuts
 from keenmeans._tables.reading.separators import check_separator
 from keenmeans._tables.reading.strings import first
 from keenmeans._tables.wording import listing, quote
@@ -37,6 +37,11 @@ class Table:
     # As given, or as the file showed them; None if it did not.
     decimal: str | None = None
     date_order: str | None = None
+    time_zone: str | None = None
+    # By column, as in `Reading`. They are for the rows as they were read, before any filter.
+    offsets: dict[str, np.ndarray] = field(default_factory=dict)
+    # The columns whose days cannot be told without the shop's zone, and what their times are in.
+    unzoned: dict[str, str] = field(default_factory=dict)
 
 
 def read_table(
@@ -60,8 +65,8 @@ def read_table(
     encoding : str, optional
         By default, it is detected.
     sheet : str or int, optional
-        A sheet's name, or its number from 1, or several with commas between to join them.
-        By default, the first that holds a table.
+        A sheet's name, or its number from 1, or several with commas between to join them,
+        or "*" for all. By default, the first that holds a table.
     separator : str, optional
         One character, "tab" or "space".
     decimal : {".", ","}, optional
@@ -91,8 +96,7 @@ def read_table(
 
 
 def load_table(
-    path: str | PathLike[str],
-    *,
+    *paths: str | PathLike[str],
     encoding: str | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
@@ -104,20 +108,26 @@ def load_table(
 ) -> Table:
     """Like `read_table`, but leave it to the caller whether an ambiguous column matters.
 
+    Several files are joined by their column names.
     With `utc`, times with an offset are converted; otherwise they stay on the shop's own clock.
     With `one_sheet`, the first sheet will do even if others continue it. Without `percent`, a
     workbook's percentages are the fractions that it stores.
     """
     check_conventions(decimal, date_order)
     separator = None if separator is None else check_separator(separator)
-    try:
-        grids = read_grids(Path(path), encoding, sheet, separator, percent)
-        if grids[0].like_sheets and not one_sheet:
-            raise _which_sheets([grids[0].sheet, *grids[0].like_sheets])
-        cut, rows, notes = cut_sheets(grids)
-    except ValueError as error:
-        raise Refusal(t"Cannot read {Path(path).name!r}: {error}.") from None
-    return type_columns(cut, rows, notes, grids[0].separator, decimal, date_order, utc)
+    cuts, separators = [], set()
+    for path in map(Path, paths):
+        try:
+            grids = read_grids(path, encoding, sheet, separator, percent)
+            if grids[0].like_sheets and not one_sheet:
+                raise _which_sheets([grids[0].sheet, *grids[0].like_sheets])
+            cuts.append(cut_sheets(grids))
+        except ValueError as error:
+            raise Refusal(t"Cannot read {path.name!r}: {error}.") from None
+        separators.add(grids[0].separator)
+    cut, rows, notes = join_cuts(cuts, [Path(path).name for path in paths], "file")
+    shared = separators.pop() if len(separators) == 1 else None
+    return type_columns(cut, rows, notes, shared, decimal, date_order, utc)
 
 
 def _which_sheets(names: list[str]) -> Refusal:
@@ -169,6 +179,11 @@ def type_columns(
         doubts,
         decimal or _only((shown | assumed) & set(DECIMALS)),
         date_order or _only((shown | assumed) & set(DATE_ORDERS)),
+        offsets={
+            column.cells.name: column.reading.offsets
+            for column in columns
+            if column.reading and column.reading.offsets is not None
+        },
     )
 
 

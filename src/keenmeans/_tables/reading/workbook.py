@@ -36,6 +36,7 @@ TABLE_ROWS = 20
 TOP_ROWS = 5 * TABLE_ROWS
 # A sheet continues another if they share this much of their names: a year may add a column.
 SHARED_NAMES = 0.75
+EVERY_SHEET = "*"  # which no sheet may be called
 
 type Rows = list[list[Any]]
 
@@ -89,6 +90,8 @@ def read_workbook(data: bytes, sheet: str | int | None, percent: bool) -> list[G
     """A grid for each sheet asked for. With `percent`, a cell that shows 40% reads "40%"."""
     try:
         book = Workbook(data)
+        if sheet == EVERY_SHEET and (sheets := [s for s in map(book.load, book.visible) if s.end]):
+            return [book.grid(each, percent) for each in sheets]
         if sheet is not None:
             names = _sheet_names(book.book.sheet_names, sheet)
             return [book.grid(book.load(name), percent) for name in names]

@@ -1,4 +1,4 @@
-"""Write a table as delimited text that is safe to open in a spreadsheet."""
+"""Write a table as delimited text or a workbook that is safe to open in a spreadsheet."""
 
 import codecs
 from collections.abc import Callable
@@ -13,7 +13,9 @@ import pyarrow.csv
 from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading.arrow import is_whole
 from keenmeans._tables.reading.compressed import COMPRESSIONS, Compression
+lazy from keenmeans._tables.writing.workbook import write_workbook
 
+WORKBOOK = ".xlsx"
 TAB_SUFFIXES = {".tsv", ".tab"}
 # Programs take a file with one of these for something other than text in columns.
 OTHER_FORMATS = {
@@ -30,21 +32,43 @@ _DIGITS = "[0-9 .,'\u00a0\u202f]*"
 _SIGNED_NUMBER = f"^ *[-+]{_CURRENCY}{_DIGITS}([eE][-+]?[0-9]+)?%?{_CURRENCY}$"
 
 
+# A frame, or what makes it if it turns out to be needed.
+type Frame = pd.DataFrame | Callable[[], pd.DataFrame]
+
+
 def check_table_name(target: Path) -> None:
     """Refuse a name that promises a format which is not written."""
-    if (suffix := _suffixes(target)[0]) in OTHER_FORMATS:
+    if target.suffix.lower() != WORKBOOK and _suffixes(target)[0] in OTHER_FORMATS:
         raise Refusal(
-            t"the result is delimited text, not a {suffix} file: "
-            t"choose an {Option.OUT} that ends in .csv or .tsv"
+            t"the result cannot be a {''.join(target.suffixes[-2:])} file: "
+            t"choose an {Option.OUT} that ends in .csv, .tsv or .xlsx"
         )
 
 
-def table_writer(frame: pd.DataFrame, target: Path) -> Callable[[Path], None]:
-    """What writes `frame` to a draft, in the format that the name of `target` promises."""
+def table_writer(
+    frame: pd.DataFrame, target: Path, typed: Frame | None = None, profile: Frame | None = None
+) -> Callable[[Path], None]:
+    """What writes `frame` to a draft, in the format that the name of `target` promises.
+
+    A workbook takes its numbers and dates from `typed`, and has `profile` as a second sheet.
+    """
     check_table_name(target)
     suffix, compression = _suffixes(target)
+    if suffix == WORKBOOK:
+        sheets = {"Rows": (_with_keys(frame), _with_keys(frame if typed is None else typed))}
+        if profile is not None:
+            facts = _with_keys(profile)
+            sheets["Profiles"] = (facts, facts)
+        return partial(write_workbook, sheets)
     separator = "\t" if suffix in TAB_SUFFIXES else ","
     return partial(write_csv, frame, separator=separator, compression=compression)
+
+
+def _with_keys(given: Frame) -> pd.DataFrame:
+    """A frame grouped by customer has the ids in its index, and they say whose row each is."""
+    frame = given() if callable(given) else given
+    keys = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(keys).rename(columns=str) if keys else frame
 
 
 def _suffixes(target: Path) -> tuple[str, Compression | None]:
@@ -56,9 +80,7 @@ def write_csv(
     frame: pd.DataFrame, path: Path, separator: str = ",", compression: Compression | None = None
 ) -> None:
     """Write UTF-8. Text that a spreadsheet would run gets a leading apostrophe."""
-    # A frame grouped by customer has the ids in its index, and they say whose row each is.
-    if keys := [name for name in frame.index.names if name is not None and name not in frame]:
-        frame = frame.reset_index(keys).rename(columns=str)
+    frame = _with_keys(frame)
     header = _inert(pa.array(list(frame.columns)))
     columns = [_as_arrow(column) for _, column in frame.items()]
     texts = [column for column in [header, *columns] if column.type == pa.large_string()]

@@ -20,6 +20,13 @@ ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if has
 SEGMENTS_FILE, MODEL_FILE, REPORT_FILE = RESULT_FILES = "segments.csv", "model.json", "report.html"
 
 
+def result_files(format: str) -> tuple[str, str, str]:
+    """The names of the rows, the model and the report."""
+    if format not in ("csv", "xlsx"):
+        raise Refusal(t"{Option.FORMAT} takes 'csv' or 'xlsx', not {format!r}")
+    return f"segments.{format}", MODEL_FILE, REPORT_FILE
+
+
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path | None], *, force: bool) -> None:
     """Refuse to write over an input, or over anything else without `force`."""
     kept = [path for path in inputs if path is not None and path.exists()]
