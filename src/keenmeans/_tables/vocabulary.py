@@ -183,8 +183,17 @@ NOT_TAKEN_OFF = (
 )
 A_COUNT = r"\b(qty|quantity|units|items|count|menge)\b|数量"
 A_RATE = r"\b(rate|pct|percent|percentage|prozent|taux)\b|率"
-PAID_AMOUNT = r"\b(net|final|total|paid|sales|revenue|spend|spent|turnover)\b|gesamt|umsatz|实付"
+PAID_AMOUNT = r"\b(net|final|paid|charged|after|discounted)\b|实付"
 GROSS_AMOUNT = r"\b(gross|sub ?total|list|before)\b"
+DOCUMENT_NUMBER = (
+    r"^((document|doc|invoice|receipt|bill|voucher|transaction) (no|nr|num|number|id|ref)"
+    r"|document|invoice|ref|reference|number|beleg ?(nr|nummer)?)$"
+)
+# Letters in the number of a credit note or a return.
+CREDIT_MARK = (
+    r"c|cn|cr|crn|cm|cred(it)?|r|rt|rtn|ret|rf|rfd|rma|returns?|refunds?|gs|gut|gutschrift|st"
+    r"|storno|av|avoir|nc|abono|kor"
+)
 
 # Headers of a column that says what became of an order.
 STATUS = (
@@ -204,6 +213,28 @@ PAID_FLAG = (
     r"|completed?|bezahlt|payee?|pagad[oa]|pago|pagato|betaald"
     r"|betal[dt]|maksettu|odendi|oplacone|оплачен[оа]?|(是否|已)(支付|付款)|支払済み?|결제(여부|완료)"
 )
+# Headers and labels of a column that says what was sold, to whom, where or how, and not its fate.
+DESCRIPTIVE = (
+    r"\b(products?|item|sku|description|name|title|(sub)?category|class|group|segment|brand|model"
+    r"|colou?r|size|variant|style|material|flavou?r|unit|uom|department|dept|line|plan|package"
+    r"|store|shop|branch|outlet|warehouse|location|site|country|city|town|region|province|county"
+    r"|area|zone|territory|district|channel|source|medium|campaign|referr\w+|device|platform"
+    r"|browser|os|language|locale|method|mode|tender|card|gateway|provider|terms|carrier|priority"
+    r"|seller|vendor|supplier|retailer|rep|salesperson|agent|manager|staff|cashier|till|gender|sex"
+    r"|age|season|weekday|weekend|holiday|day|month|quarter|shift|gift|promo\w*|coupon|discount"
+    r"|tax|taxable|vat|notes?|comments?|tags?|rating|online|offline|web|website|app|mobile|desktop"
+    r"|pos|retail|wholesale|b b|b c|cash|visa|mastercard|paypal|standard|express|regular|premium"
+    r"|new|returning|repeat|male|female|domestic|pickup|takeaway|north|south|east|west)\b"
+    r"|payment (type|option)|^payment$|kanal|canal|filiale|zahlungsart|zahlart|kategor|categor"
+    r"|produ[ck]t|produit|artikel|marke|marque|farbe|\b(land|pays|pais|stadt|ville|ciudad|tienda)\b"
+    r"|品牌|商品|类别|类目|品类|省份|城市|地区|渠道|方式|门店|店舗|性别|канал|город|товар|категор"
+)
+# The two sides of an account, and headers under which the same words are kinds of card.
+LEDGER_SIDE = (
+    r"credit[oe]?|debit[oe]?|cr|dr|soll|haben|debe|haber|dare|avere|kredit|debet|дебет|кредит"
+    r"|借方?|[贷貸]方?"
+)
+A_CARD = r"\b(card|payment|pay|method|tender|funding|pago|pagamento|paiement)\b|zahl|karte"
 TEST_FLAG = "test"
 # Words that add nothing to a label or to a flag's header.
 FILLER = (

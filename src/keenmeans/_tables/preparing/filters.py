@@ -58,14 +58,26 @@ class Levels(NamedTuple):
         return np.asarray(self.codes == len(self.labels) - 1)
 
     def named(self, values: Iterable[str]) -> np.ndarray:
-        """Which labels are among `values`, forgiving case and a float's ".0"."""
-        return _plain(self.labels).isin(_plain(pd.Series([*values], dtype="str"))).to_numpy()
+        """Which labels are among `values`, forgiving case and a float's ".0".
+
+        In a value such as "CN-*", each star stands for a run of digits.
+        """
+        labels, wanted = _plain(self.labels), _plain(pd.Series([*values], dtype="str"))
+        found = labels.isin(wanted)
+        if wanted.str.contains("*", regex=False).any():
+            found |= series_of(labels).isin(wanted)
+        return np.asarray(found)
 
     def continued(self, leaders: np.ndarray | None) -> Levels:
         """Give a blank the value on the first line of its order."""
         if leaders is None:
             return self
         return Levels(self.labels, np.where(self.blank, self.codes[leaders], self.codes))
+
+
+def series_of(numbers: pd.Series) -> pd.Series:
+    """What is left of each number with a star for its digits: "CN-0017" is of the series "CN-*"."""
+    return numbers.str.replace("[0-9]+", "*", regex=True)
 
 
 def _plain(text: pd.Series) -> pd.Series:
@@ -99,6 +111,8 @@ def parse_filters(table: Table, option: Option, given: Choices | None) -> list[F
         labels = [Levels.of(frame[name]).labels for frame in (table.frame, table.cells)]
         known = pd.Index(_plain(pd.concat(labels))).unique()
         merged.setdefault(name, []).extend(_values(values, known))
+        if any("*" in value for value in merged[name]):
+            known = known.union(pd.Index(series_of(known.to_series()).unique()), sort=False)
         _check_spelling(option, Filter(name, merged[name]), known, labels[0][:-1])
     return [Filter(name, list(dict.fromkeys(values))) for name, values in merged.items()]
 

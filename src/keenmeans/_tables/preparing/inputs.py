@@ -1,4 +1,4 @@
-"""Columns as numbers to cluster on: a category is one 0/1 measure a level, a date a count of days."""
+"""Columns as numbers: a category is a 0/1 measure for each level, a date a count of days."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -67,7 +67,7 @@ def fit_category(table: Table, name: str) -> list[Measure]:
     sizes = np.bincount(levels.codes, minlength=len(levels.labels))
     found = pd.DataFrame({"label": levels.labels, "rows": sizes})[:-1]
     found = found.sort_values(["rows", "label"], ascending=[False, True])
-    found = found.groupby(found["label"].str.lower()).agg({"label": "first", "rows": "sum"})
+    found = found.groupby(_keys(found["label"])).agg({"label": "first", "rows": "sum"})
     found = found.sort_values("rows", ascending=False, kind="stable")
     total = int(found["rows"].sum())
     common = found[(found["rows"] >= RARE_SHARE * total) & (found["rows"] > 1)]
@@ -75,7 +75,8 @@ def fit_category(table: Table, name: str) -> list[Measure]:
     if n_pooled > MOST_POOLED * total:
         raise ValueError(
             f"column {name!r} holds neither numbers nor a category: most rows have one of "
-            f"{count(len(found) - len(common), 'rare value')}, such as {quote(found['label'].iloc[-1])}"
+            f"{count(len(found) - len(common), 'rare value')}, "
+            f"such as {quote(found['label'].iloc[-1])}"
         )
     labels, shares = common["label"].tolist(), (common["rows"] / total).tolist()
     if n_pooled:
@@ -96,7 +97,7 @@ def fit_category(table: Table, name: str) -> list[Measure]:
 def values_of(
     table: Table, measures: Sequence[Measure], as_of: Day | None = None
 ) -> list[np.ndarray]:
-    """Each measure's values. Dates are counted to `as_of`, by default the day they were fitted to."""
+    """Each measure's values. Dates are counted to `as_of`, by default the fitted day."""
     values = []
     for name, group in _by_column(table, measures):
         first = group[0]
@@ -155,13 +156,15 @@ def _by_column(table: Table, measures: Sequence[Measure]) -> Iterator[tuple[str,
         yield find_column(table, name) or name, list(group)
 
 
+def _keys(labels: pd.Series) -> pd.Series:
+    return labels.map(str.lower)
+
+
 def _places(table: Table, name: str, group: list[Measure]) -> np.ndarray:
     """Each row's place in `group`: -1 for a blank, and one past the end for any other level."""
     levels = Levels.of(settled(table, name))
-    places = np.full(len(levels.labels), len(group))
-    for j, measure in enumerate(group):
-        if not measure.pooled:
-            places[levels.named([measure.level or ""])] = j
+    own = {str(m.level).lower(): j for j, m in enumerate(group) if not m.pooled}
+    places = _keys(levels.labels).map(own).fillna(len(group)).to_numpy(np.intp, copy=True)
     places[-1] = -1
     return places[levels.codes]
 

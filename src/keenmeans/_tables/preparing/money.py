@@ -20,6 +20,8 @@ from keenmeans._tables.wording import listed, money, quote
 CENT = 0.011  # two amounts that were each rounded to cents may differ by this
 MOSTLY = 0.9  # of the rows, for a sum that holds to be no accident
 MOST_RETURNS = 0.3  # of the rows; a column that is negative more often is no quantity
+# Among this many different prices, so many more matches with the discount added back are no chance.
+FEWEST_PRICES, RESTORED_SHARE = 10, 0.5
 _UNIT = re.compile(f"{known.CURRENCY}|{known.UNIT}$")
 
 
@@ -199,7 +201,7 @@ def _judge_discount(lines: Lines, name: str, rows: np.ndarray) -> None:
 
 
 def _is_net(lines: Lines, amount: str, discount: str, rows: np.ndarray) -> bool:
-    """Whether the amount is after the discount: by the other columns' sums, else by its header."""
+    """Whether the amount is after the discount: by other columns, its header or its prices."""
     sizes, value, product = _sizes(lines, discount), lines.written, unit_product(lines)
 
     def discounted(before: np.ndarray, after: np.ndarray) -> bool:
@@ -214,7 +216,23 @@ def _is_net(lines: Lines, amount: str, discount: str, rows: np.ndarray) -> bool:
         return False
     if any(discounted(value, net) for net in columns):
         return False
-    return says(known.PAID_AMOUNT, amount) and not says(known.GROSS_AMOUNT, amount)
+    if says(known.GROSS_AMOUNT, amount):
+        return False
+    return says(known.PAID_AMOUNT, amount) or _restores_prices(lines, sizes, rows & lines.kept)
+
+
+def _restores_prices(lines: Lines, sizes: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether adding the discounts back gives the prices that rows without one were sold at."""
+    quantity, value = unit_columns(lines)[0], lines.written
+    units = numbers(lines.log, quantity) if quantity else 1.0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ways = (value, value + sizes, value / (1 - sizes), value / (1 - sizes / 100))
+        written, *restored = (np.round(way / units, 2) for way in ways)
+    prices = written[lines.kept & (sizes == 0) & (value > 0)]
+    if len(np.unique(written[rows])) < FEWEST_PRICES:
+        return False
+    as_written, *shares = (np.isin(way[rows], prices).mean() for way in (written, *restored))
+    return bool(max(shares) - as_written >= RESTORED_SHARE)
 
 
 def _judge_refund(lines: Lines, name: str, rows: np.ndarray) -> None:

@@ -16,6 +16,9 @@ from keenmeans._tables.wording import pattern, phrase, quote
 # In an unknown language a status is told by its shape: few values, of which one is the rule.
 MOST_OUTCOMES, USUAL_SHARE = 6, 0.6
 FEWEST_REGULARS = 20  # customers with several orders, to show that a value is the customer's
+FEWEST_ROWS = 30  # in fewer, any column may have that shape
+# Orders with several values, and their share of what chance would give, in a column of the lines.
+FEWEST_MIXED, MIXED_SHARE = 10, 0.25
 MOST_READ = 2000  # values; a column with more is free text
 
 
@@ -192,6 +195,8 @@ def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
     is_flag = all(_truth(label) is not None for label in labels)
     if not (is_status or name in lines.labelled or is_flag):
         return None
+    if len(labels) == 2 and all(_is(known.LEDGER_SIDE, phrase(label)) for label in labels):
+        return None if says(known.A_CARD, name) else _read_sides(lines, name, levels)
     fates = [read_label(label) for label in labels]
     if says(known.STATUS_OF_A_PARCEL, name):  # a late parcel is still a sale
         fates = [Fate.SOLD if fate is Fate.UNCLEAR else fate for fate in [*fates, Fate.SOLD]]
@@ -201,7 +206,7 @@ def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
     elif {*fates} == {Fate.UNCLEAR} and not any(says(known.UNDECIDED, text) for text in labels):
         # A yes or no in another language may answer "paid?" in words that are not known here.
         is_foreign = not all(_is(known.PLAIN_TRUTH, label.lower()) for label in labels)
-        suspect = (is_flag and (hints or is_foreign)) or _may_be_status(lines, levels)
+        suspect = (is_flag and (hints or is_foreign)) or _may_be_status(lines, name, levels)
         matters = (is_status or suspect) and _is_of_orders(lines, levels)
     else:
         sold = np.array([*fates, Fate.UNCLEAR]) == Fate.SOLD
@@ -209,6 +214,15 @@ def _read_column(lines: Lines, name: str) -> tuple[Levels, np.ndarray] | None:
         matters = is_status or (is_usual and _is_of_orders(lines, levels))
     blank = Fate.UNCLEAR if {Fate.SOLD, Fate.UNCLEAR} & {*fates} else Fate.SOLD
     return (levels, np.array([*fates, blank])) if matters else None
+
+
+def _read_sides(lines: Lines, name: str, levels: Levels) -> tuple[Levels, np.ndarray]:
+    """Credit and debit: whose account it is decides which is a sale, unless the signs show it."""
+    n_plus = np.bincount(levels.codes, lines.value > 0, len(levels.labels))
+    fates = np.full(len(n_plus), Fate.SOLD)
+    if not any(lines.rules.values(o, name) for o in (Option.ONLY, Option.EXCLUDE, Option.RETURNS)):
+        fates[n_plus[:-1].argmin()] = Fate.RETURN
+    return levels, fates
 
 
 def _is_of_orders(lines: Lines, levels: Levels) -> bool:
@@ -253,13 +267,24 @@ def _tells_of_orders(labels: list[str], fates: list[Fate]) -> bool:
     return Fate.SOLD in fates and (is_open or bool({*UNSOLD, Fate.PART_REFUNDED} & {*fates}))
 
 
-def _may_be_status(lines: Lines, levels: Levels) -> bool:
-    """In a log whose language is unknown, whether a column has the shape of a status."""
-    ledger = lines.ledger
-    if not ledger.amount or len(levels.labels) - 1 > MOST_OUTCOMES:
+def _may_be_status(lines: Lines, name: str, levels: Levels) -> bool:
+    """Whether a column whose words are unknown has the shape of a status."""
+    ledger, labels, sizes = lines.ledger, levels.labels[:-1], np.bincount(levels.codes)
+    if len(labels) > MOST_OUTCOMES or sizes.max() < USUAL_SHARE * len(levels.codes):
         return False
-    if named_as("customer", [ledger.customer]) or named_as("amount", [ledger.amount]):
+    if labels.isin(known.CURRENCY_CODES).all() or says(known.CURRENCY_HEADER, name):
         return False
-    if levels.labels[:-1].isin(known.CURRENCY_CODES).all():
+    if any(says(known.DESCRIPTIVE, text) for text in (name, *labels)):
         return False
-    return bool(np.bincount(levels.codes).max() >= USUAL_SHARE * len(levels.codes))
+    # An order has one status, but its lines have their own colours and sizes.
+    n_orders, n_rows = lines.purchase.max() + 1, len(levels.codes)
+    n_mixed = joint_codes(lines.purchase, levels.codes).max() + 1 - n_orders
+    by_chance = (n_rows - n_orders) * (1 - sizes.max() / n_rows)
+    if ledger.order and n_mixed >= max(FEWEST_MIXED, MIXED_SHARE * by_chance):
+        return False
+    if ledger.amount and not (
+        named_as("customer", [ledger.customer]) or named_as("amount", [ledger.amount])
+    ):
+        return True
+    # Among known headers, a flag that is seldom set marks a gift or the like.
+    return n_rows >= FEWEST_ROWS and _truth(levels.labels[sizes.argmax()]) is not False

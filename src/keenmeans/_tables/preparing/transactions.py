@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.preparing import identity, money, overlaps
+from keenmeans._tables.preparing.credits import check_credit_notes
 from keenmeans._tables.preparing.days import ONE_DAY, Day, days_of, parse_day, true_days
 from keenmeans._tables.preparing.filters import unwanted
 from keenmeans._tables.preparing.ledger import Ledger
@@ -78,6 +79,7 @@ def customer_table(
         overlaps.count_totals_once(lines)
         money.take_off_deductions(lines)
         money.net_returns(lines)
+        check_credit_notes(lines)
     return _summarise(lines, chosen, today, currency, version_1)
 
 
