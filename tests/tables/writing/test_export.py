@@ -33,7 +33,7 @@ def test_a_file_holds_what_its_suffix_says(tmp_path, name):
     assert saved.to_dict("list") == {"id": ["49151001000", "2"], "name": ["a,b", "c"]}
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.PARQUET", "a.json.gz", "a.zip"])
+@pytest.mark.parametrize("name", ["a.xlsx.gz", "a.PARQUET", "a.json.gz", "a.zip"])
 def test_a_suffix_of_another_format_is_refused(tmp_path, name):
     with pytest.raises(ValueError, match=r"\.csv or \.tsv"):
         table_writer(pd.DataFrame({"a": [1]}), tmp_path / name)

@@ -40,8 +40,8 @@ def check_table_name(target: Path) -> None:
     """Refuse a name that promises a format which is not written."""
     if target.suffix.lower() != WORKBOOK and _suffixes(target)[0] in OTHER_FORMATS:
         raise Refusal(
-            t"the result cannot be a {''.join(target.suffixes[-2:])} file: "
-            t"choose an {Option.OUT} that ends in .csv, .tsv or .xlsx"
+            t"the result cannot be written as {target.name}: "
+            t"end {Option.OUT} in .csv or .tsv, or in .xlsx for a workbook"
         )
 
 

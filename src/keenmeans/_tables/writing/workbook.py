@@ -104,8 +104,4 @@ def _write_text(sheet: Worksheet, row: int, column: int, text: str, style: objec
             f"a workbook's cell holds {LONGEST_TEXT:,} characters, and {quote(text)} has "
             f"{len(text):,}: write the result as CSV"
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would copy this into the file as XML. As separate runs it is escaped.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
-    else:
-        sheet.write_string(row, column, text, style)
+    sheet.write_string(row, column, text, style)
