@@ -36,6 +36,10 @@ class Option(StrEnum):
     DUPLICATES = auto()
     ALLOW_MISMATCH = auto()
     OUT = auto()
+    PREVIOUS = auto()
+    OUTCOME = auto()
+    MIN_SIZE = auto()
+    MAX_SIZE = auto()
     FORCE = auto()
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,11 @@ from keenmeans._algorithms.functions import k_means, nearest_centers
 from keenmeans._choice import choose_k
 from keenmeans._evaluation.sweep import count_distinct, sample_rows
 from keenmeans._tables.preparing.source import Progress
+from keenmeans._tables.segments.limits import Limits
+from keenmeans._tables.segments.succession import Earlier
 from keenmeans._tables.wording import count, percent
+lazy from keenmeans._estimators.constrained import KMeansConstrained
+lazy from keenmeans._estimators.kmeans import KMeans
 
 SEED = 0  # fixed, so that a file always gives the same segments
 MOST_SEGMENTS = 100  # a report with more is past reading
@@ -36,6 +41,7 @@ class Grouping:
     rule: str
     scores: dict[str, np.ndarray]
     stability: np.ndarray
+    limits: Limits | None = None
 
     @property
     def sizes(self) -> np.ndarray:
@@ -58,9 +64,14 @@ def group(
     *,
     usual_k: int | None = None,
     worth: np.ndarray | None = None,
+    earlier: Earlier | None = None,
+    limits: Limits | None = None,
 ) -> Grouping:
-    """Cluster X. Segments are ordered by the mean `worth` of their rows, else by size."""
-    n_distinct = count_distinct(X, max(k or 0, MOST_TRIED))
+    """Cluster X. Segments are numbered as the `earlier` ones, else by mean `worth`, else by size."""
+    asked, rule = k is not None, "The number was given, not chosen from the data."
+    if earlier and k is None:
+        k, rule = len(earlier.names), "The number is that of the earlier model."
+    n_distinct = count_distinct(X, MOST_SEGMENTS if limits else max(k or 0, MOST_TRIED))
     if k is not None and k > n_distinct:
         raise ValueError(f"{count(n_distinct, 'distinct row')} cannot make {k} segments")
     if n_distinct < 2 or len(X) < 3:
@@ -73,7 +84,7 @@ def group(
     natural = int(choice.k) if choice.clear and choice.k > 1 else None
     silhouettes = dict(zip(choice.scores["k"], choice.scores["silhouette"], strict=True))
     apart = natural is not None and silhouettes[natural] >= WELL_SEPARATED
-    asked, rule = k is not None, "The number was given, not chosen from the data."
+    given = ", as asked" if asked else ", as before" if k is not None else ""
     if k is None:
         shares = {
             tried: np.bincount(nearest_centers(sample, centers)[0], minlength=tried) / len(sample)
@@ -83,20 +94,56 @@ def group(
         compelling = apart or (usual_k is None and natural != 2)
         k, rule = _usable_k(shares, silhouettes, natural if compelling else None, usual_k)
 
+    if limits:
+        if not asked and (allowed := limits.nearest_k(k, n_distinct)) != k:
+            rule = f"Without the size limits there would be {k}; this is the nearest they allow."
+            k, given = allowed, ", to fit the size limits"
+        limits.check(k)
+
     progress("Clustering")
-    restarts = RESTARTS if len(X) <= SAMPLE_ROWS else 1
-    centers, labels, _ = k_means(X, k, n_init=restarts, random_state=SEED)
+    start = _start(X, k, earlier) if earlier else None
+    centers, labels = _cluster(X, k, start, limits, RESTARTS if len(X) <= SAMPLE_ROWS else 1)
     sizes = np.bincount(labels, minlength=k)
     rank = sizes if worth is None else np.bincount(labels, worth, k) / np.maximum(sizes, 1)
-    centers = centers[np.argsort(-rank, kind="stable")]
+    order = earlier.order(labels, k) if earlier else np.argsort(-rank, kind="stable")
+    centers, labels = centers[order], np.argsort(order).astype(labels.dtype)[labels]
     # Labelling again in the final order breaks ties just as a saved model will.
-    labels, squared = nearest_centers(X, centers)
+    nearest, squared = nearest_centers(X, centers)
+    if not limits or limits.met_by(nearest, k):
+        labels = nearest
+    displaced = labels != nearest
+    squared[displaced] = ((X[displaced] - centers[labels[displaced]]) ** 2).sum(axis=1)
 
     progress("Checking stability")
-    verdict = _verdict(int(k), natural, apart, asked, np.bincount(labels).min() / len(X))
-    stability = _stability(sample, centers)
-    inertia = float(squared.sum())
-    return Grouping(centers, labels, inertia, k == natural, verdict, rule, choice.scores, stability)
+    verdict = _verdict(int(k), natural, apart, given, np.bincount(labels).min() / len(X))
+    if limits:
+        verdict += f" Each was to hold {limits}"
+        kept = f", which keeps {count(displaced.sum(), 'row')} from their nearest segment."
+        verdict += kept if displaced.any() else ", and every row is in its nearest segment."
+    stability = _stability(sample, labels[sample_of(len(X))], k, limits)
+    inertia, clear = float(squared.sum()), k == natural and not displaced.any()
+    return Grouping(
+        centers, labels, inertia, clear, verdict, rule, choice.scores, stability, limits
+    )
+
+
+def _start(X: np.ndarray, k: int, earlier: Earlier) -> np.ndarray:
+    """The earlier segments' centres, with any further ones placed around them."""
+    start = earlier.start(X, k)
+    if len(start) == k:
+        return start
+    return KMeans(k, fixed_centers=start, random_state=SEED).fit(X).cluster_centers_
+
+
+def _cluster(
+    X: np.ndarray, k: int, start: np.ndarray | None, limits: Limits | None, restarts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    how: dict[str, Any] = {"n_init": restarts} if start is None else {"init": start}
+    centers, labels, _ = k_means(X, k, random_state=SEED, **how)
+    if not limits or limits.met_by(labels, k):
+        return centers, labels
+    model = KMeansConstrained(k, limits.least, limits.most, random_state=SEED, **how).fit(X)
+    return model.cluster_centers_, model.labels_
 
 
 def _usable_k(
@@ -129,8 +176,8 @@ def _usable_k(
     return most_even, "No split was even, and this one has the largest smallest segment."
 
 
-def _verdict(k: int, natural: int | None, apart: bool, asked: bool, smallest: float) -> str:
-    made = f"{count(k, 'segment')}{', as asked' if asked else ''}."
+def _verdict(k: int, natural: int | None, apart: bool, given: str, smallest: float) -> str:
+    made = f"{count(k, 'segment')}{given}."
     groups = f"{natural} {'clearly separate groups' if apart else 'groups that overlap somewhat'}"
     if natural is None:
         why = (
@@ -139,7 +186,7 @@ def _verdict(k: int, natural: int | None, apart: bool, asked: bool, smallest: fl
         )
     elif natural == k:
         why = f"The data fall into {groups}."
-    elif asked:
+    elif given:
         why = f"The data themselves fall into {groups}."
     else:
         why = (
@@ -150,16 +197,20 @@ def _verdict(k: int, natural: int | None, apart: bool, asked: bool, smallest: fl
     return f"{made} {why}{tiny if smallest < SMALLEST_GROUP else ''}"
 
 
-def _stability(sample: np.ndarray, centers: np.ndarray) -> np.ndarray:
+def _stability(sample: np.ndarray, labels: np.ndarray, k: int, limits: Limits | None) -> np.ndarray:
     """Each segment's mean Jaccard overlap with its best match in refits on bootstrap resamples."""
-    k = len(centers)
-    labels = nearest_centers(sample, centers)[0]
+    limits = limits and limits.for_sample(len(sample))
     random = np.random.RandomState(SEED)
     overlaps = []
     for _ in range(RESAMPLES):
         rows = sample[random.randint(len(sample), size=len(sample))]
-        refit = k_means(rows, count_distinct(rows, k), random_state=random)[0]
-        pairs = labels * k + nearest_centers(sample, refit)[0]
+        n_distinct = count_distinct(rows, k)
+        if limits and n_distinct == k:
+            refit = KMeansConstrained(k, limits.least, limits.most, random_state=random)
+            again = refit.fit(rows).predict(sample)
+        else:
+            again = nearest_centers(sample, k_means(rows, n_distinct, random_state=random)[0])[0]
+        pairs = labels * k + again
         both = np.bincount(pairs, minlength=k * k).reshape(k, k)
         either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
         overlaps.append((both / np.maximum(either, 1)).max(axis=1))
