@@ -11,15 +11,15 @@ from typer import Argument, Context, Exit, Option, Typer
 import keenmeans
 from keenmeans._cli import options as opt
 from keenmeans._cli.terminal import print_json, print_lines, print_table, progress_bar
+lazy from keenmeans._cli.results import print_moves, print_revenue, print_segments, print_treatment
 lazy from keenmeans._tables.model import model_path
 lazy from keenmeans._tables.outliers import rank_outliers
-lazy from keenmeans._tables.preparing.revenue import Revenue, other_notes
-lazy from keenmeans._tables.preparing.roles import ColumnRole
+lazy from keenmeans._tables.preparing.revenue import other_notes
 lazy from keenmeans._tables.preparing.transactions import Customers
 lazy from keenmeans._tables.reading.compressed import COMPRESSIONS
 lazy from keenmeans._tables.result import Segmentation
 lazy from keenmeans._tables.writing.export import check_table_name, table_writer
-lazy from keenmeans._tables.writing.output import RESULT_FILES, check_targets, write_files
+lazy from keenmeans._tables.writing.output import check_targets, result_files, write_files
 
 app = Typer(
     add_completion=False,
@@ -29,7 +29,7 @@ app = Typer(
 )
 
 # What the command line itself acts on. Every other option goes to the Python function.
-_OWN_OPTIONS = {"file", "model", "out", "force", "json", "top"}
+_OWN_OPTIONS = {"file", "files", "model", "out", "force", "json", "format", "top"}
 _TAKES_LISTS = {"allow_extra_args": True}  # for --columns a b c
 
 
@@ -56,6 +56,12 @@ def segment(
     out: opt.Folder = None,
     force: opt.Force = False,
     json: opt.Json = False,
+    format: opt.Format = "csv",
+    previous: opt.Previous = None,
+    allow_mismatch: opt.AllowMismatch = False,
+    outcome: opt.Outcome = None,
+    min_size: opt.MinSize = None,
+    max_size: opt.MaxSize = None,
     columns: opt.Columns = None,
     include: opt.Include = None,
     describe: opt.Describe = None,
@@ -65,6 +71,7 @@ def segment(
     no_cap: opt.NoCap = None,
     no_scale: opt.NoScale = None,
     fill: opt.Fill = None,
+    as_of: opt.AsOf = None,
     only: opt.Only = None,
     exclude: opt.Exclude = None,
     encoding: opt.Encoding = None,
@@ -72,22 +79,27 @@ def segment(
     separator: opt.Separator = None,
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
+    time_zone: opt.TimeZone = None,
 ) -> None:
     """Segment a table with one row for each customer.
 
     Writes segments.csv, model.json and report.html.
     """
-    _segment_with(partial(keenmeans.segment, **_passed_on(context)), file, out, force, json)
+    _segment_with(partial(keenmeans.segment, **_passed_on(context)), [file], out, force, json, format, previous)
 
 
 @app.command()
 def rfm(
     context: Context,
-    file: opt.File,
+    files: opt.Files,
     k: opt.K = None,
     out: opt.Folder = None,
     force: opt.Force = False,
     json: opt.Json = False,
+    format: opt.Format = "csv",
+    previous: opt.Previous = None,
+    allow_mismatch: opt.AllowMismatch = False,
+    outcome: opt.Outcome = None,
     customer: Annotated[str | None, opt.column("Who bought.")] = None,
     date: Annotated[str | None, opt.column("When.")] = None,
     order: Annotated[str | None, opt.column("Order id, or '' for one order a day.")] = None,
@@ -109,29 +121,28 @@ def rfm(
     separator: opt.Separator = None,
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
+    time_zone: opt.TimeZone = None,
 ) -> None:
     """Segment a log by recency, frequency and monetary value.
 
     Columns that are not named are found by their headers or shape. Writes segments.csv,
     model.json and report.html.
     """
-    _segment_with(partial(keenmeans.rfm, **_passed_on(context)), file, out, force, json)
+    _segment_with(partial(keenmeans.rfm, **_passed_on(context)), files, out, force, json, format, previous)
 
 
 @app.command()
 def apply(
     context: Context,
     model: Annotated[Path, Argument(metavar="MODEL", help="A model.json, or its folder.")],
-    file: opt.File,
+    files: opt.Files,
     out: Annotated[
         Path | None,
-        Option("--out", "-o", metavar="CSV", help="File to write.  [default: NAME-labelled.csv]"),
+        Option("--out", "-o", metavar="FILE", help="File to write.  [default: NAME-labelled.csv]"),
     ] = None,
     force: opt.Force = False,
     json: opt.Json = False,
-    allow_mismatch: Annotated[
-        bool, Option("--allow-mismatch", help="Label rows of another scale, unit or period.")
-    ] = False,
+    allow_mismatch: opt.AllowMismatch = False,
     as_of: opt.AsOf = None,
     only: opt.Only = None,
     exclude: opt.Exclude = None,
@@ -147,18 +158,25 @@ def apply(
     separator: opt.Separator = None,
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
+    time_zone: opt.TimeZone = None,
 ) -> None:
     """Label new rows with a saved model, without refitting."""
-    target, inputs = out or Path(f"{_stem(file)}-labelled.csv"), [file, model_path(model)]
+    target, inputs = out or Path(f"{_stem(files[0])}-labelled.csv"), [*files, model_path(model)]
     check_targets([target], inputs, force=force)
     check_table_name(target)
     loaded = keenmeans.load_model(model)
     with progress_bar(2) as progress:
         progress("Labelling")
-        table, labels = loaded.label(file, **_passed_on(context))
+        table, labels, margins = loaded.assess(_one_or_all(files), **_passed_on(context))
         progress("Writing")
-        rows = loaded.with_segments(table.cells, labels)
-        write_files({target: table_writer(rows, target)}, inputs, force=force)
+        rows = partial(loaded.with_segments, labels=labels, more=margins)
+        writer = table_writer(
+            rows(table.cells),
+            target,
+            typed=lambda: rows(table.frame),
+            profile=lambda: loaded.profile(table, labels),
+        )
+        write_files({target: writer}, inputs, force=force)
     sizes = [int((labels == i).sum()) for i, _ in enumerate(loaded.names, 1)]
     facts = {"rows": len(labels), "k": len(sizes), "sizes": sizes, "names": loaded.names}
     revenue = table.revenue if isinstance(table, Customers) else None
@@ -167,8 +185,8 @@ def apply(
         print_json({**facts, **money, "notes": table.notes})
         return
     print_lines([*other_notes(table.notes, revenue), ""])
-    _print_revenue(revenue)
-    _print_segments(facts)
+    print_revenue(revenue)
+    print_segments(facts)
     print_lines([f"Wrote {target}"])
 
 
@@ -181,7 +199,7 @@ def outliers(
         int | None, Option("--k", "-k", metavar="N", help="Number of groups of ordinary rows.")
     ] = None,
     out: Annotated[
-        Path | None, Option("--out", "-o", metavar="CSV", help="Write every row, ranked.")
+        Path | None, Option("--out", "-o", metavar="FILE", help="Write every row, ranked.")
     ] = None,
     force: opt.Force = False,
     json: opt.Json = False,
@@ -191,6 +209,7 @@ def outliers(
     log: opt.Log = None,
     no_log: opt.NoLog = None,
     fill: opt.Fill = None,
+    as_of: opt.AsOf = None,
     only: opt.Only = None,
     exclude: opt.Exclude = None,
     encoding: opt.Encoding = None,
@@ -198,6 +217,7 @@ def outliers(
     separator: opt.Separator = None,
     decimal: opt.Decimal = None,
     date_order: opt.DateOrder = None,
+    time_zone: opt.TimeZone = None,
 ) -> None:
     """Rank unusual rows, naming the columns that make them so."""
     if out:
@@ -207,12 +227,13 @@ def outliers(
         ranking = rank_outliers(file, progress=progress, **_passed_on(context))
         if out:
             progress("Writing")
-            write_files({out: table_writer(ranking.rows(), out)}, [file], force=force)
+            writer = table_writer(ranking.rows(), out, typed=lambda: ranking.rows(typed=True))
+            write_files({out: writer}, [file], force=force)
     found, data = ranking.top(top), ranking.data
     if json:
         print_json({"rows": len(ranking.scores), "outliers": found, "notes": data.notes})
         return
-    _print_treatment(data.roles, data.notes)
+    print_treatment(data.roles, data.notes)
     lines = [
         [row["row"], row["id"] or "", f"{row['score']:.2f}", _reasons_text(row)] for row in found
     ]
@@ -282,49 +303,35 @@ def _stem(file: Path) -> str:
     return (Path(file.stem) if file.suffix.lower() in COMPRESSIONS else file).stem
 
 
+def _one_or_all(files: list[Path]) -> Path | list[Path]:
+    return files if len(files) > 1 else files[0]
+
+
 def _segment_with(
-    job: Callable[..., Segmentation], file: Path, out: Path | None, force: bool, json: bool
+    job: Callable[..., Segmentation],
+    files: list[Path],
+    out: Path | None,
+    force: bool,
+    json: bool,
+    format: str,
+    previous: Path | None,
 ) -> None:
-    folder = out or Path(f"{_stem(file)}-segments")
-    targets = [folder / name for name in RESULT_FILES]
-    check_targets(targets, [file], force=force)
+    folder = out or Path(f"{_stem(files[0])}-segments")
+    targets = [folder / name for name in result_files(format)]
+    check_targets(targets, [*files, *([model_path(previous)] if previous else [])], force=force)
     with progress_bar(5) as progress:
-        result = job(file, progress=progress)
+        result = job(_one_or_all(files), progress=progress)
         progress("Writing")
-        result.save(folder, force=force)
+        result.save(folder, format=format, force=force)
     if json:
         print_json(result.summary())
         return
-    _print_treatment(result.columns, other_notes(result.notes, result.revenue))
-    _print_revenue(result.revenue)
+    print_treatment(result.columns, other_notes(result.notes, result.revenue))
+    print_revenue(result.revenue)
     print_lines([result.verdict, ""])
-    _print_segments(result.summary())
+    print_segments(result.summary())
+    print_moves(result.summary())
     print_lines(f"Wrote {target}" for target in targets)
-
-
-def _print_treatment(roles: list[ColumnRole], notes: list[str]) -> None:
-    print_table(["Column", "Role", "Treatment"], [[c.name, c.role, c.detail] for c in roles])
-    print_lines([*notes, ""] if notes else [])
-
-
-def _print_revenue(revenue: Revenue | None) -> None:
-    if revenue:
-        lines = revenue.statement()
-        width = max(len(amount) for _, amount in lines)
-        rows = [(amount.rjust(width), title) for title, amount in lines]
-        print_table(["Revenue".rjust(width), ""], rows)
-
-
-def _print_segments(facts: dict[str, Any]) -> None:
-    table = {
-        "Segment": range(1, facts["k"] + 1),
-        "Rows": [f"{size:,}" for size in facts["sizes"]],
-        "Share": [f"{size / facts['rows']:.1%}" for size in facts["sizes"]],
-        "Revenue": [f"{share:.1%}" for share in facts.get("revenue_shares", [])],
-        "Name": facts["names"],
-    }
-    filled = {title: cells for title, cells in table.items() if cells}
-    print_table(list(filled), zip(*filled.values(), strict=True))
 
 
 def _reasons_text(row: dict[str, Any]) -> str:

@@ -22,6 +22,9 @@ def _rows(help: str) -> Any:
 File = Annotated[
     Path, Argument(metavar="FILE", help="Text (compressed or not), a workbook or Parquet.")
 ]
+Files = Annotated[
+    list[Path], Argument(metavar="FILE...", help="Tables with the same columns, taken as one.")
+]
 K = Annotated[int | None, Option("--k", "-k", metavar="N", help="Number of segments.")]
 Folder = Annotated[
     Path | None,
@@ -29,9 +32,23 @@ Folder = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Replace earlier results.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Format = Annotated[str, Option(metavar="csv|xlsx", help="Format of the table of segments.")]
 AsOf = Annotated[
+    str | None, Option(metavar="YYYY-MM-DD", help="Count recency, and date inputs, to this day.")
+]
+Previous = Annotated[
+    Path | None,
+    Option(metavar="MODEL", help="Start from this model, and keep its numbers and names."),
+]
+Outcome = Annotated[
     str | None,
-    Option(metavar="YYYY-MM-DD", help="Count recency to this day.  [default: last date + 1]"),
+    Option(metavar="COLUMN[=VALUES]", help="Compare the segments by this; never cluster on it."),
+]
+MinSize = Annotated[str | None, Option(metavar="N|N%", help="Fewest rows in a segment.")]
+MaxSize = Annotated[str | None, Option(metavar="N|N%", help="Most rows in a segment.")]
+AllowMismatch = Annotated[
+    bool,
+    Option("--allow-mismatch", help="Use a model on rows of another scale, unit or period."),
 ]
 
 Columns = Annotated[list[str] | None, _columns("--columns", "Use exactly these, as in a,b,c.")]
@@ -68,6 +85,10 @@ Sheet = Annotated[
 Separator = Annotated[str | None, Option(metavar="CHAR", help="Character between fields.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="Decimal mark.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="Day first or month first.")]
+TimeZone = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The shop's zone, such as Europe/Paris, for times with an offset."),
+]
 
 
 def parse_fill(pairs: list[str] | None) -> dict[str, float]:
