@@ -13,7 +13,7 @@ from keenmeans._tables.preparing.roles import Reason
 from keenmeans._tables.preparing.source import Progress, Source, quietly, with_columns
 from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.segments.grouping import SEED, check_k, sample_of
-from keenmeans._tables.wording import number
+from keenmeans._tables.wording import number, percent
 
 USUAL_K = 8  # enough centres to follow the shape of ordinary rows
 ROWS_PER_CENTER = 25  # fewer, and a few odd rows pass for an ordinary group
@@ -49,12 +49,16 @@ class Ranking:
             )
         return found
 
-    def rows(self) -> pd.DataFrame:
-        """Every row as typed, with its place in the input, rank, score and unusual columns."""
+    def rows(self, *, typed: bool = False) -> pd.DataFrame:
+        """Every row as written, or `typed`, with its place, rank, score and unusual columns."""
         reasons = _reasons(self.deviations)
         high = np.take_along_axis(self.deviations, reasons, axis=1) > 0
         kinds, kind_of = np.unique(2 * reasons + high, axis=0, return_inverse=True)
-        phrases = [f"{m.name} ({side})" for m in self.data.measures for side in ("low", "high")]
+        phrases = [
+            f"{m.name} ({side})"
+            for m in self.data.measures
+            for side in (("low", "high") if m.level is None else ("no", "yes"))
+        ]
         texts = ["; ".join(phrases[code] for code in kind if code >= 0) for kind in kinds]
         added = {
             "input_row": self.data.positions[self.positions] + 1,
@@ -62,17 +66,22 @@ class Ranking:
             "outlier_score": self.scores.round(4),
             "unusual_columns": pd.array(texts, dtype="str").take(kind_of.ravel()),
         }
-        return with_columns(self.data.table.cells.iloc[self.positions], added)
+        table = self.data.table
+        return with_columns((table.frame if typed else table.cells).iloc[self.positions], added)
 
     def _reason(self, rank: int, j: int) -> dict[str, Any]:
         measure, value = self.data.measures[j], self.data.values[j][self.positions[rank]]
         usual = float(measure.unscale(self.centers[rank, j]))
         shown = "missing" if np.isnan(value) else number(value)
+        text = f"{measure.name} {shown} (usual {number(usual)})"
+        if measure.level is not None:
+            has = "is missing, not" if np.isnan(value) else "is" if value else "is not"
+            text = f"{measure.column} {has} {measure.level} ({percent(abs(usual))} of similar rows are)"
         return {
             "column": measure.name,
             "value": None if np.isnan(value) else float(value),
             "usual": usual,
-            "text": f"{measure.name} {shown} (usual {number(usual)})",
+            "text": text,
         }
 
 

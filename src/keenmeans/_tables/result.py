@@ -1,7 +1,7 @@
 """The outcome of segmenting a table, and the three files that record it."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,14 @@ from keenmeans._tables.preparing.measures import Measured
 from keenmeans._tables.preparing.revenue import Revenue
 from keenmeans._tables.preparing.roles import ColumnRole
 from keenmeans._tables.segments.grouping import Grouping
-from keenmeans._tables.segments.profiles import quartiles
-from keenmeans._tables.writing.export import write_csv
-from keenmeans._tables.writing.output import (
-    MODEL_FILE,
-    REPORT_FILE,
-    SEGMENTS_FILE,
-    write_files,
-)
+from keenmeans._tables.segments.margins import margin_columns
+from keenmeans._tables.segments.outcome import Outcome
+from keenmeans._tables.segments.profiles import quartiles, spend_measure
+from keenmeans._tables.segments.succession import Earlier
+from keenmeans._tables.wording import listing
+from keenmeans._tables.writing.export import table_writer
+from keenmeans._tables.writing.findings import Money
+from keenmeans._tables.writing.output import result_files, write_files
 from keenmeans._tables.writing.report import render_report
 
 
@@ -32,11 +32,15 @@ class Segmentation:
     model: Model
     notes: list[str]
     _data: Measured
+    _X: np.ndarray
     _grouping: Grouping
-    _source: Path | None
+    _sources: list[Path]
     _spend: np.ndarray | None = None
     # For a log: its total, each amount left out, and the total that was segmented.
     revenue: Revenue | None = None
+    _outcome: Outcome | None = None
+    _earlier: Earlier | None = None
+    _previous_file: Path | None = None
 
     @property
     def k(self) -> int:
@@ -75,27 +79,34 @@ class Segmentation:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """The typed rows, with `segment` and `segment_name`."""
-        return self.model.with_segments(self._data.table.frame, self.labels)
+        """The typed rows, with `segment`, `segment_name`, `runner_up` and `margin`.
+
+        After a refit they also have `previous_segment`.
+        """
+        return self._rows(self._data.table.frame)
 
     @cached_property
     def profile(self) -> pd.DataFrame:
-        """A row for each segment: its name, size, stability and the median of each measure."""
+        """A row for each segment: its name, size, stability, outcome, and each measure's median."""
         facts: dict[str, Any] = {
             "name": self.names,
             "rows": self.sizes,
             "share": self._grouping.sizes / len(self.labels),
             "stability": self._grouping.stability,
         }
-        if (shares := self._revenue_shares()) is not None:
+        if (shares := self._shares(self._spend)) is not None:
             facts["revenue_share"] = shares
+        if self._outcome:
+            estimates = self._outcome.estimates(self._grouping.labels, self.k)
+            facts |= {name: column.to_numpy() for name, column in estimates.items()}
         for j, measure in enumerate(self.model.measures):
-            facts[f"median {measure.name}"] = self._quartiles[:-1, j, 1]
+            figure = "median" if measure.level is None else "share"
+            facts[f"{figure} {measure.name}"] = self._quartiles[:-1, j, 1]
         return pd.DataFrame(facts, index=pd.RangeIndex(1, self.k + 1, name="segment"))
 
     def summary(self) -> dict[str, Any]:
         """The main facts, ready for `json.dumps`."""
-        shares = self._revenue_shares()
+        shares, labels = self._shares(self._spend), self._grouping.labels
         return {
             "rows": len(self.labels),
             "k": self.k,
@@ -104,6 +115,8 @@ class Segmentation:
             "names": self.names,
             **({} if shares is None else {"revenue_shares": shares.tolist()}),
             **({} if self.revenue is None else {"revenue": self.revenue.summary()}),
+            **(self._outcome.summary(self.profile) if self._outcome else {}),
+            **({"previous": self._earlier.summary(labels, self.k)} if self._earlier else {}),
             "clear": self.clear,
             "verdict": self.verdict,
             "columns": [{"name": c.name, "role": c.role, "detail": c.detail} for c in self.columns],
@@ -113,35 +126,62 @@ class Segmentation:
     def to_html(self) -> str:
         """The report: one page that needs no network."""
         return render_report(
-            self._source.name if self._source else "a data frame",
+            listing([path.name for path in self._sources]) or "a data frame",
             self._data,
+            self._X,
             self._grouping,
             self.profile,
             self._quartiles,
             self.notes,
-            "row" if self.model.ledger is None else "customer",
-            self.revenue,
+            revenue=self.revenue,
+            money=self._money(),
+            outcome=self._outcome,
+            earlier=self._earlier,
+            shifts=self._shifts(),
         )
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
-        """Write segments.csv, model.json and report.html. `force` replaces earlier ones."""
-        rows = self.model.with_segments(self._data.table.cells, self.labels)
-        writers = {
-            SEGMENTS_FILE: partial(write_csv, rows),
-            MODEL_FILE: lambda path: path.write_text(self.model.to_json(), encoding="utf-8"),
-            REPORT_FILE: lambda path: path.write_text(self.to_html(), encoding="utf-8"),
+    def save(
+        self, folder: str | PathLike[str], *, format: str = "csv", force: bool = False
+    ) -> None:
+        """Write segments.csv (or .xlsx), model.json and report.html. `force` replaces old ones."""
+        rows, model, report = (Path(folder, name) for name in result_files(format))
+        cells = self._rows(self._data.table.cells)
+        writers: dict[Path, Any] = {
+            rows: table_writer(cells, rows, lambda: self.frame, lambda: self.profile),
+            model: lambda path: path.write_text(self.model.to_json(), encoding="utf-8"),
+            report: lambda path: path.write_text(self.to_html(), encoding="utf-8"),
         }
-        targets: dict[Path, Any] = {Path(folder, name): write for name, write in writers.items()}
-        write_files(targets, [self._source], force=force)
+        write_files(writers, [*self._sources, self._previous_file], force=force)
 
     def __repr__(self) -> str:
         return f"<Segmentation of {len(self.labels):,} rows into sizes {self.sizes}>"
 
+    def _rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        more = margin_columns(self._X, self._grouping.centers, self._grouping.labels)
+        if self._earlier:
+            more["previous_segment"] = self._earlier.labels + 1
+        return self.model.with_segments(frame, self.labels, more)
+
     @cached_property
     def _quartiles(self) -> np.ndarray:
-        return quartiles(self._data.values, self._grouping.labels, self.k)
+        return quartiles(self._data.measures, self._data.values, self._grouping.labels, self.k)
 
-    def _revenue_shares(self) -> np.ndarray | None:
-        if self._spend is None or self._spend.sum() <= 0:
+    def _shares(self, amounts: np.ndarray | None) -> np.ndarray | None:
+        if amounts is None or (total := np.nansum(amounts)) <= 0:
             return None
-        return np.bincount(self._grouping.labels, self._spend, self.k) / self._spend.sum()
+        return np.bincount(self._grouping.labels, np.nan_to_num(amounts), self.k) / total
+
+    def _money(self) -> Money | None:
+        title, amounts, data = "revenue", self._spend, self._data
+        if amounts is None and (j := spend_measure(data.measures, data.values)) is not None:
+            title, amounts = data.measures[j].name, data.values[j]
+        return None if (shares := self._shares(amounts)) is None else Money(title, shares)
+
+    def _shifts(self) -> list[tuple[str, np.ndarray, np.ndarray]]:
+        before = self._earlier.typical if self._earlier else {}
+        measures = zip(self.model.measures, self._data.measures, self.model.centers.T, strict=True)
+        return [
+            (titled.name, before[measure.name], measure.unscale(centers))
+            for measure, titled, centers in measures
+            if measure.name in before
+        ]

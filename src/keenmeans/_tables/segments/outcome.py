@@ -128,7 +128,7 @@ def _truths(name: str, column: pd.Series) -> np.ndarray:
     codes, levels = pd.factorize(column)
     texts = [str(level).strip() for level in levels[: MOST_NAMED + 1]]
     truths = list(map(_truth, texts))
-    if None in truths or len(levels) > len(texts):
+    if None in truths or len(levels) > len(texts) or (len(truths) > 1 and all(truths)):
         example = next((text for text, t in zip(texts, truths, strict=True) if t != 0), texts[0])
         choice = Setting(Option.OUTCOME, f"{name}={example.replace(',', r'\,')}")
         raise Refusal(

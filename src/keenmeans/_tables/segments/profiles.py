@@ -4,20 +4,53 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.preparing.roles import MOST_CATEGORIES
+from keenmeans._tables.preparing.treatment import Measure
+from keenmeans._tables.wording import pattern, phrase
 
 NOTABLE_EXCESS = 0.1  # a category's share in a segment, over its share of all rows
 NOTABLE_ERRORS = 3.0  # and that many standard errors, so that chance is not reported
 MOST_TRAITS = 4  # as many as a segment's card has room for
+# Headers of money that adds up over customers, and of figures about money that do not.
+_SPEND = (
+    r"\b(spend|spent|spending|revenue|sales|turnover|monetary|clv|ltv|lifetime value|umsatz"
+    r"|total (charges|amount|price|paid))\b"
+)
+_NOT_A_SUM = (
+    r"\b(score|rate|ratio|rank|index|share|pct|percent|growth|avg|average|mean|median|min|max|per"
+    r"|time|days|hours|minutes|count|calls|id)\b"
+)
 
 
-def quartiles(values: list[np.ndarray], labels: np.ndarray, k: int) -> np.ndarray:
-    """Quartiles by (segment, measure, quartile). The last "segment" is all rows."""
+def quartiles(
+    measures: list[Measure], values: list[np.ndarray], labels: np.ndarray, k: int
+) -> np.ndarray:
+    """Quartiles by (segment, measure, quartile). The last "segment" is all rows.
+
+    A category's level has its share of the known values in place of all three.
+    """
     frame = pd.DataFrame(dict(enumerate(values)))
     cuts = [0.25, 0.5, 0.75]
     everything = pd.MultiIndex.from_product([range(k), cuts])
     each = frame.groupby(labels).quantile(np.array(cuts)).reindex(everything)
     stacked = np.vstack([each.to_numpy(), frame.quantile(cuts).to_numpy()])
-    return stacked.reshape(k + 1, 3, -1).transpose(0, 2, 1)
+    found = stacked.reshape(k + 1, 3, -1).transpose(0, 2, 1)
+    if levels := [j for j, measure in enumerate(measures) if measure.level is not None]:
+        shares = frame[levels].groupby(labels).mean().reindex(range(k))
+        found[:, levels] = np.vstack([shares, frame[levels].mean()])[..., np.newaxis]
+    return found
+
+
+def spend_measure(measures: list[Measure], values: list[np.ndarray]) -> int | None:
+    """The largest measure whose header says that it is money spent."""
+    totals = {
+        j: np.nansum(values[j])
+        for j, measure in enumerate(measures)
+        if measure.source is None
+        and pattern(_SPEND).search(header := phrase(measure.name))
+        and not pattern(_NOT_A_SUM).search(header)
+        and "%" not in measure.name
+    }
+    return max(totals, key=totals.__getitem__, default=None)
 
 
 def category_traits(

@@ -1,5 +1,6 @@
 """Names for RFM segments. The centre suggests each word, and the members must bear it out."""
 
+import re
 from enum import IntEnum
 
 import numpy as np
@@ -11,6 +12,16 @@ ABSENT_DAYS = 30  # nobody has lapsed sooner, however often the others buy
 YEAR = 365  # and nobody is recent later, however seldom the others buy
 FREQUENT_ORDERS = 3  # two orders are a repeat, not a habit
 RARE_ORDERS = 3  # more are not rare, however often the others buy
+# Every name that this module makes, or that a version 1 model was given.
+_TITLES = (
+    "Valuable at risk|At risk|Lapsed|Inactive|New or light|Drifting|Light buyers|Promising"
+    "|Needing attention|Big spenders|Champions|Loyal|Valuable but quiet|Steady"
+)
+_TRAIT = (
+    "(very |mostly )?(long absent|over a year ago|(less )?(recent|frequent)|one order|few orders"
+    "|rare|repeat buyers|occasional|(mixed|mid|high|low) (recency|frequency|spend))"
+)
+_MADE = re.compile(rf"(Empty|({_TITLES}) \({_TRAIT}(, {_TRAIT}){{2}}\))( #\d+)?")
 
 
 class Level(IntEnum):
@@ -37,8 +48,13 @@ class _Trait:
         return f"{self.very if self.is_plain else 'mostly '}{word}"
 
 
+def is_edited(name: str) -> bool:
+    return not _MADE.fullmatch(name)
+
+
 def name_by_rfm(centers: np.ndarray, values: list[np.ndarray], segments: np.ndarray) -> list[str]:
-    """`values` are the customers' days, orders and spend. The most valuable segment is first."""
+    """`values` are the customers' days, orders and spend."""
+    richest = np.argmax(np.bincount(segments, values[-1]) / np.maximum(np.bincount(segments), 1))
     medians, names = [np.median(column) for column in values], list[str]()
     for i, center in enumerate(centers):
         if not (members := segments == i).any():
@@ -49,7 +65,7 @@ def name_by_rfm(centers: np.ndarray, values: list[np.ndarray], segments: np.ndar
         if recency.level is Level.LOW:
             recency = _Trait(center[0], own[0], min(medians[0], YEAR))
         traits = _recency(recency), _frequency(frequency), _spend(spend)
-        names.append(f"{_title(recency, frequency, spend, i == 0)} ({', '.join(traits)})")
+        names.append(f"{_title(recency, frequency, spend, bool(i == richest))} ({', '.join(traits)})")
     return distinct_names(names)
 
 
@@ -58,7 +74,7 @@ def _is_absent(recency: _Trait) -> bool:
     return recency.level is Level.HIGH and recency.is_plain and is_long
 
 
-def _title(recency: _Trait, frequency: _Trait, spend: _Trait, is_first: bool) -> str:
+def _title(recency: _Trait, frequency: _Trait, spend: _Trait, is_richest: bool) -> str:
     worth, come_back = frequency.level + spend.level, frequency.holds(frequency.members > 1)
     if _is_absent(recency):
         return "Valuable at risk" if worth > 0 else "At risk" if worth == 0 else "Lapsed"
@@ -72,7 +88,7 @@ def _title(recency: _Trait, frequency: _Trait, spend: _Trait, is_first: bool) ->
     if not come_back:
         return "Big spenders" if spend.level is Level.HIGH else "Promising"
     if is_recent:
-        return "Champions" if is_first else "Loyal"
+        return "Champions" if is_richest else "Loyal"
     return "Valuable but quiet" if recency.level else "Steady"
 
 

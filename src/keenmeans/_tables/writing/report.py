@@ -9,12 +9,15 @@ from jinja2 import Environment, StrictUndefined
 
 from keenmeans._tables.preparing.measures import Measured
 from keenmeans._tables.preparing.revenue import Revenue, other_notes
-from keenmeans._tables.preparing.treatment import scale_all, standardized
+from keenmeans._tables.preparing.treatment import Measure, standardized
 from keenmeans._tables.segments.grouping import RESAMPLES, Grouping, sample_of
 from keenmeans._tables.segments.naming import NOTABLE
+from keenmeans._tables.segments.outcome import Outcome, outcome_text
 from keenmeans._tables.segments.profiles import category_traits
+from keenmeans._tables.segments.succession import Earlier
 from keenmeans._tables.wording import number, percent
 from keenmeans._tables.writing import charts
+from keenmeans._tables.writing.findings import Money, findings
 
 SCATTER_ROWS = 1500  # more dots only hide each other
 CARD_MEASURES = 4  # keeps a card short; the table below has them all
@@ -29,15 +32,26 @@ COLORS = [
 def render_report(
     source: str,
     data: Measured,
+    X: np.ndarray,
     grouping: Grouping,
     profile: pd.DataFrame,
     quartiles: np.ndarray,
     notes: list[str],
-    noun: str,
+    *,
     revenue: Revenue | None,
+    money: Money | None,
+    outcome: Outcome | None,
+    earlier: Earlier | None,
+    shifts: list[tuple[str, np.ndarray, np.ndarray]],
 ) -> str:
-    """Fill the template. Everything from the user's table is escaped by it."""
-    X = scale_all(data.measures, data.values)
+    """Fill the template. Everything from the user's table is escaped by it.
+
+    `shifts` has each measure's title, and its values at the earlier centres and at today's.
+    """
+    noun, k = "row" if revenue is None else "customer", len(profile)
+    forebears = earlier.forebears(grouping.labels, k) if earlier else [None] * k
+    overall_outcome = float(np.nanmean(outcome.values)) if outcome else np.nan
+    intervals = _intervals(profile, overall_outcome) if outcome else [None] * k
     traits = standardized(grouping.centers, X)
     described = [column.name for column in data.roles if column.role == "category"]
     common = category_traits(data.table.frame[described], grouping.labels, len(profile))
@@ -45,7 +59,10 @@ def render_report(
         {
             **facts,
             "color": COLORS[i % len(COLORS)],
-            "leading": np.argsort(-np.abs(traits[i]), kind="stable")[:CARD_MEASURES].tolist(),
+            "leading": _leading(data.measures, traits[i]),
+            "money": money.shares[i] if money else None,
+            "interval": intervals[i],
+            "forebear": forebears[i],
             "leanings": [_leaning(z) for z in traits[i]],
             "quartiles": quartiles[i],
             "common": common[i],
@@ -58,11 +75,21 @@ def render_report(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(number=number, percent=percent, count="{:,}".format)
+    is_rate = outcome is not None and outcome.is_rate
+    environment.filters["outcome"] = lambda value: outcome_text(value, is_rate)
     template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         source=source.encode(errors="replace").decode(),  # a file's name need not be valid UTF-8
         n_rows=len(X),
         noun=noun,
+        findings=findings(profile, grouping, noun, money, outcome, earlier),
+        money=money and money.title,
+        outcome=outcome,
+        overall_outcome=overall_outcome,
+        earlier=earlier,
+        moves=earlier.moves(grouping.labels, k).tolist() if earlier else [],
+        shifts=shifts,
+        limited=grouping.limits is not None,
         rule=grouping.rule,
         verdict=grouping.verdict,
         segments=segments,
@@ -76,6 +103,22 @@ def render_report(
         notes=other_notes(notes, revenue),
         statement=revenue.statement() if revenue else [],
     )
+
+
+def _leading(measures: list[Measure], traits: np.ndarray) -> list[int]:
+    """The measures that stand out most. A category shows the level that is most in excess."""
+    best: dict[str, int] = {}
+    for j in np.argsort(-traits, kind="stable").tolist():
+        best.setdefault(measures[j].column, j)
+    return sorted(sorted(best.values()), key=lambda j: -abs(traits[j]))[:CARD_MEASURES]
+
+
+def _intervals(profile: pd.DataFrame, overall: float) -> list[list[float] | None]:
+    """Where to draw each segment's low end, value and high end, and the overall value, in %."""
+    points = profile[["outcome_low", "outcome", "outcome_high"]].assign(all=overall).to_numpy()
+    axis = charts.bare_axis("", points[~np.isnan(points)])
+    places = (100 * axis.share(points)).round(1)
+    return [None if np.isnan(row).any() else row.tolist() for row in places]
 
 
 def _percent_of_first(values: np.ndarray) -> np.ndarray:
@@ -108,7 +151,9 @@ def _scatters(
             "centers": at[-k:],
         }
 
-    best = np.sort(np.argsort(-(grouping.sizes @ traits**2), kind="stable")[:2])
+    # Levels come last, as their dots lie on two lines.
+    is_level = [measure.level is not None for measure in data.measures]
+    best = np.sort(np.lexsort([-(grouping.sizes @ traits**2), is_level])[:2])
     axes = [charts.measure_axis(data.measures[j], points[:, j]) for j in best]
     if len(best) == 1:
         heights = np.append(np.random.RandomState(0).uniform(size=len(labels)), [0.5] * k)
@@ -116,7 +161,8 @@ def _scatters(
         caption = "The one measure. Heights are random, to keep the dots apart."
         return [scatter(caption, axes[0], charts.bare_axis("", heights), at)]
 
-    caption = "The two measures that separate the segments most."
+    caption = "The two measures that separate the segments most"
+    caption += ", numbers before categories." if any(is_level) else "."
     scatters = [scatter(caption, axes[0], axes[1], points[:, best])]
     if X.shape[1] > 2:
         mean, plane, shares = charts.principal_plane(X[shown])
