@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from keenmeans._tables.preparing import identity, money, overlaps
+from keenmeans._tables.preparing.credits import check_credit_notes
 from keenmeans._tables.preparing.days import ONE_DAY, Day, days_of, parse_day, true_days
 from keenmeans._tables.preparing.filters import unwanted
 from keenmeans._tables.preparing.ledger import Ledger
@@ -31,6 +32,8 @@ class Customers(Table):
     currency: str | None
     order_totals: np.ndarray
     order_days: np.ndarray
+    # For each row of the log, its customer's position, or -1 if it is filtered out or has none.
+    owners: np.ndarray
 
 
 def customer_table(
@@ -52,6 +55,7 @@ def customer_table(
     today = None if as_of is None else parse_day(as_of)
     for rows, why in unwanted(log, rules.only, rules.exclude, lines.leaders):
         lines.leave_out(rows, why)
+    chosen = lines.kept
     # A row that is left out from here on still shows how far the log runs.
     dated = lines.kept & ~np.isnat(lines.day)
     lines.leave_out(lines.customers.blank, "without a customer")
@@ -75,7 +79,8 @@ def customer_table(
         overlaps.count_totals_once(lines)
         money.take_off_deductions(lines)
         money.net_returns(lines)
-    return _summarise(lines, today, currency, version_1)
+        check_credit_notes(lines)
+    return _summarise(lines, chosen, today, currency, version_1)
 
 
 def rfm_values(customers: Table) -> list[np.ndarray]:
@@ -121,7 +126,7 @@ def _keep_true_sales(lines: Lines) -> str | None:
 
 
 def _summarise(
-    lines: Lines, today: np.datetime64, currency: str | None, version_1: bool
+    lines: Lines, chosen: np.ndarray, today: np.datetime64, currency: str | None, version_1: bool
 ) -> Customers:
     kept, ledger, log = lines.kept, lines.ledger, lines.log
     sales = pd.DataFrame({"value": lines.value[kept], "day": lines.day[kept].view(np.int64)})
@@ -168,6 +173,8 @@ def _summarise(
             "This version 1 model counts every row as written, cancelled or not. "
             "Fit it again to have statuses, refunds, guests and the period checked."
         )
+    positions = np.full(len(lines.customers.labels), -1)
+    positions[days.index] = np.arange(len(days))
     return Customers(
         frame,
         frame,
@@ -180,4 +187,5 @@ def _summarise(
         currency=currency,
         order_totals=bought["total"].to_numpy(),
         order_days=bought["day"].to_numpy(),
+        owners=np.where(chosen, positions[lines.customers.codes], -1),
     )
