@@ -85,7 +85,15 @@ def segment(
 
     Writes segments.csv, model.json and report.html.
     """
-    _segment_with(partial(keenmeans.segment, **_passed_on(context)), [file], out, force, json, format, previous)
+    _segment_with(
+        partial(keenmeans.segment, **_passed_on(context)),
+        [file],
+        out,
+        force,
+        json,
+        format,
+        previous,
+    )
 
 
 @app.command()
@@ -128,7 +136,9 @@ def rfm(
     Columns that are not named are found by their headers or shape. Writes segments.csv,
     model.json and report.html.
     """
-    _segment_with(partial(keenmeans.rfm, **_passed_on(context)), files, out, force, json, format, previous)
+    _segment_with(
+        partial(keenmeans.rfm, **_passed_on(context)), files, out, force, json, format, previous
+    )
 
 
 @app.command()

@@ -129,10 +129,12 @@ def _measure(
 
 
 def _as_version_1(old: Model, earlier: Earlier, source: Source, options: dict[str, Any]) -> Earlier:
-    """A version 1 model takes a workbook's percentages as fractions, so it reads one itself."""
-    if not any(map(is_workbook, paths_of(source))):
+    """A version 1 model takes a workbook's percentages as fractions, so it reads a file itself."""
+    if not any(path.is_file() for path in paths_of(source)):
         return earlier
     labels = old.predict(source, **{o: v for o, v in options.items() if o != Option.TIME_ZONE})
     if len(labels) != len(earlier.labels):
-        raise Refusal(t"a version 1 model reads other rows of this workbook: name one {Option.SHEET}")
+        raise Refusal(
+            t"a version 1 model reads other rows of this file: leave out {Option.PREVIOUS}"
+        )
     return replace(earlier, labels=labels - 1)

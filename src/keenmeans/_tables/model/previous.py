@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from keenmeans._algorithms.functions import nearest_centers
 from keenmeans._tables.messages import Option, Refusal
-from keenmeans._tables.model.model import Model, load_model
+from keenmeans._tables.model.model import Model, load_model, model_path
 from keenmeans._tables.preparing.days import Day
 from keenmeans._tables.preparing.measures import Overrides
 from keenmeans._tables.preparing.rules import Rules
@@ -36,8 +37,14 @@ def load_previous(previous: Previous | None, *, for_log: bool) -> Model | None:
     model = previous if isinstance(previous, Model) else load_model(previous)
     if (model.ledger is not None) != for_log:
         maker, wanted = ("segment", "rfm") if for_log else ("rfm", "segment")
-        raise Refusal(t"{Option.PREVIOUS} needs a model made by {wanted}, and {maker} made this one")
+        raise Refusal(
+            t"{Option.PREVIOUS} needs a model made by {wanted}, and {maker} made this one"
+        )
     return model
+
+
+def file_of(previous: Previous | None) -> Path | None:
+    return model_path(previous).absolute() if isinstance(previous, str | PathLike) else None
 
 
 def open_after(model: Model | None, source: Source, reading: dict[str, Any]) -> Table:
@@ -69,7 +76,10 @@ def inherited_columns(model: Model, table: Table, asked: Overrides) -> tuple[Rul
     fill = {require_column(table, name): value for name, value in asked.fill.items()}
     medians = {s.name: s.median for s in model.baseline.scales} if model.baseline else {}
     for measure in model.measures:
-        if measure.level is not None or (name := require_column(table, measure.column)) not in columns:
+        if (
+            measure.level is not None
+            or (name := require_column(table, measure.column)) not in columns
+        ):
             continue
         if name not in (*log, *no_log):
             (no_log if measure.log_unit is None else log).append(name)

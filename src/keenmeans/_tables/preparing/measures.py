@@ -75,13 +75,25 @@ def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = 
 
     With `find_rare`, nearly constant columns count as measures.
     """
+    asked, filters, reading = sort_options(options)
+    table = open_table(source, **reading)
+    return measure_rows(table, asked, Rules().amended(table, **filters), find_rare=find_rare)
+
+
+def sort_options(options: dict[str, Any]) -> tuple[Overrides, dict[str, Any], dict[str, Any]]:
+    """The overrides, the filters and the reading options."""
     reading = {name: value for name, value in options.items() if value is not None}
     asked = Overrides(
         **{f.name: reading.pop(f.name) for f in fields(Overrides) if f.name in reading}
     )
     filters = {name: reading.pop(name, None) for name in ("only", "exclude")}
-    table = open_table(source, **reading)
-    rules = Rules().amended(table, **filters)
+    return asked, filters, reading
+
+
+def measure_rows(
+    table: Table, asked: Overrides, rules: Rules, *, find_rare: bool = False
+) -> Measured:
+    """Fit the measures of the rows that pass the filters."""
     table, positions = select_rows(table, rules.only, rules.exclude)
     roles = assign_roles(
         table,

@@ -17,7 +17,7 @@ from keenmeans._tables.reading.names import names_an_id
 from keenmeans._tables.vocabulary import AMOUNT, CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
-type Role = Literal["measure", "category", "ignored", "source"]
+type Role = Literal["measure", "category", "ignored", "source", "outcome"]
 
 MOST_CATEGORIES = 60  # enough for the US states; more values than this read as free text
 MOST_CODES = 7  # weekdays and rating scales; counts and ages take more values

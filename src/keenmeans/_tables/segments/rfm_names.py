@@ -65,7 +65,9 @@ def name_by_rfm(centers: np.ndarray, values: list[np.ndarray], segments: np.ndar
         if recency.level is Level.LOW:
             recency = _Trait(center[0], own[0], min(medians[0], YEAR))
         traits = _recency(recency), _frequency(frequency), _spend(spend)
-        names.append(f"{_title(recency, frequency, spend, bool(i == richest))} ({', '.join(traits)})")
+        names.append(
+            f"{_title(recency, frequency, spend, bool(i == richest))} ({', '.join(traits)})"
+        )
     return distinct_names(names)
 
 
