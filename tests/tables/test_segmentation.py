@@ -105,7 +105,7 @@ def test_an_input_column_called_segment_is_kept(customers):
         (lambda f: f.to_numpy(), {}, "path or a pandas DataFrame"),
         (lambda f: f[["Age", "Age"]], {}, "two columns are named"),
         (lambda f: f.assign(Age=f["Age"] * 1e200), {}, "limit"),
-        (lambda f: f, {"columns": "Plan"}, "row 1 has 'basic'"),
+        (lambda f: f, {"columns": "Plan", "log": "Plan"}, "is a category"),
         (lambda f: f, {"log": "Plan"}, "not clustered on"),
         (lambda f: f, {"fill": {"Age": np.nan}}, "finite number"),
     ],

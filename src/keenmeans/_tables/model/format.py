@@ -74,6 +74,8 @@ class _Record:
     nullable: bool = False
     # Fields that a file may lack: `build` then supplies the default.
     optional: dict[str, tuple[str, _Rule]] = field(default_factory=dict)
+    # Whether optional fields that are null or false are left out when writing.
+    terse: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,7 @@ _MEASURE = _Record(
         "days_before": ("before", _or_null(_DAY)),
         "runs_later": ("runs_later", _FLAG),
     },
+    terse=True,
 )
 _SEGMENT = _Record(_Segment, {"name": ("name", _TEXT), "center": ("center", _List(_NUMBER))})
 _TRANSACTIONS = _Record(
@@ -253,7 +256,8 @@ def _write(value: Any, rule: _Rule) -> Any:
     if isinstance(rule, _List):
         return [_write(item, rule.item) for item in value]
     fields = (rule.fields | rule.optional).items()
-    return {key: _write(getattr(value, name), inner) for key, (name, inner) in fields}
+    found = {key: _write(getattr(value, name), inner) for key, (name, inner) in fields}
+    return {key: v for key, v in found.items() if v or key in rule.fields or not rule.terse}
 
 
 def _read(value: Any, rule: _Rule, where: str) -> Any:
