@@ -48,6 +48,14 @@ def test_a_frames_ids_and_long_numbers_keep_their_digits(tmp_path):
     ]
 
 
+def test_a_loyalty_number_is_an_id_and_a_count_is_not(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"Loyalty number": random.choice(9 * 10**5, 50) + 10**5, "Orders num": np.arange(50) % 9}
+    )
+    assert [c.data_type for c in written(tmp_path / "out.xlsx", frame)["Rows"][2]] == ["s", "n"]
+
+
 @pytest.mark.parametrize("column", [np.zeros(2**20), ["x" * 2**15]])
 def test_what_a_sheet_cannot_hold_is_refused(tmp_path, column):
     with pytest.raises(ValueError, match="as CSV"):

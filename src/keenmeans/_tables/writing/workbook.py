@@ -11,9 +11,12 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
+from keenmeans._tables.preparing.roles import holds_ids
+from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.dates import SERIAL_ZERO
 from keenmeans._tables.reading.names import names_an_id
-from keenmeans._tables.wording import quote
+from keenmeans._tables.vocabulary import SERIAL_NUMBER
+from keenmeans._tables.wording import phrase, quote
 
 # Excel's limits. It keeps 15 digits, and counts days wrongly before March 1900.
 MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 2**20 - 1, 2**14, 2**15 - 1
@@ -83,9 +86,19 @@ def _typed_cells(name: str, column: pd.Series) -> tuple[np.ndarray, str]:
     values = column.to_numpy(dtype=np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     is_whole = not (values % 1 > 0).any()
-    if is_whole and (names_an_id(name) or (kind != "f" and (np.abs(values) >= EXACT_BELOW).any())):
+    if is_whole and (
+        _holds_ids(name, column) or (kind != "f" and (np.abs(values) >= EXACT_BELOW).any())
+    ):
         return np.full(len(column), np.nan), "@"
     return values, "0" if is_whole else "General"
+
+
+def _holds_ids(name: str, column: pd.Series) -> bool:
+    """A header such as "Loyalty number" may also be a count's, so the values must agree."""
+    if not SERIAL_NUMBER.search(phrase(name)):
+        return names_an_id(name)
+    alone = column.to_frame(name)
+    return names_an_id(name) or holds_ids(Table(alone, alone), name)
 
 
 def _objects(values: np.ndarray, written: pd.Series) -> list[Any]:
