@@ -56,7 +56,9 @@ def test_segment_needs_no_options_and_keeps_cells_as_typed(run):
     written = sorted(path.name for path in Path("shop-segments").iterdir())
     assert written == ["model.json", "report.html", "segments.csv"]
     rows = as_text("shop-segments/segments.csv")
-    assert rows.drop(columns=["segment", "segment_name"]).equals(as_text("shop.csv"))
+    assert rows.drop(columns=["segment", "segment_name", "runner_up", "margin"]).equals(
+        as_text("shop.csv")
+    )
 
 
 def test_options_reach_the_fit_and_apply_repeats_its_labels(run):

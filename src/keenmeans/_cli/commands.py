@@ -85,15 +85,8 @@ def segment(
 
     Writes segments.csv, model.json and report.html.
     """
-    _segment_with(
-        partial(keenmeans.segment, **_passed_on(context)),
-        [file],
-        out,
-        force,
-        json,
-        format,
-        previous,
-    )
+    job = partial(keenmeans.segment, **_passed_on(context))
+    _segment_with(job, [file], out, force, json, format, previous)
 
 
 @app.command()
@@ -136,9 +129,8 @@ def rfm(
     Columns that are not named are found by their headers or shape. Writes segments.csv,
     model.json and report.html.
     """
-    _segment_with(
-        partial(keenmeans.rfm, **_passed_on(context)), files, out, force, json, format, previous
-    )
+    job = partial(keenmeans.rfm, **_passed_on(context))
+    _segment_with(job, files, out, force, json, format, previous)
 
 
 @app.command()
@@ -184,7 +176,7 @@ def apply(
             rows(table.cells),
             target,
             typed=lambda: rows(table.frame),
-            profile=lambda: loaded.profile(table, labels),
+            profile=lambda: loaded.profile(table, labels, as_of),
         )
         write_files({target: writer}, inputs, force=force)
     sizes = [int((labels == i).sum()) for i, _ in enumerate(loaded.names, 1)]

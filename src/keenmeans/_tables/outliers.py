@@ -76,7 +76,7 @@ class Ranking:
         text = f"{measure.name} {shown} (usual {number(usual)})"
         if measure.level is not None:
             has = "is missing, not" if np.isnan(value) else "is" if value else "is not"
-            text = f"{measure.column} {has} {measure.level} ({percent(abs(usual))} of similar rows are)"
+            text = f"{measure.column} {has} {measure.level} (usual {percent(abs(usual))})"
         return {
             "column": measure.name,
             "value": None if np.isnan(value) else float(value),

@@ -5,20 +5,30 @@ from typing import Any
 
 import numpy as np
 
+from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.model import Model
 from keenmeans._tables.model.baseline import baseline_of
+from keenmeans._tables.model.previous import (
+    Previous,
+    earlier_segments,
+    file_of,
+    inherited_parts,
+    load_previous,
+    open_after,
+)
 from keenmeans._tables.preparing.days import Day
 from keenmeans._tables.preparing.ledger import find_ledger
 from keenmeans._tables.preparing.measures import Measured
 from keenmeans._tables.preparing.roles import ColumnRole
 from keenmeans._tables.preparing.rules import Rules, take_rules
 from keenmeans._tables.preparing.scores import fit_cuts, with_scores
-from keenmeans._tables.preparing.source import Progress, Source, open_table, path_of, quietly
+from keenmeans._tables.preparing.source import Progress, Source, paths_of, quietly
 from keenmeans._tables.preparing.transactions import RFM, customer_table, rfm_values
 from keenmeans._tables.preparing.treatment import fit_measure, natural_log_unit, scale_all
 from keenmeans._tables.result import Segmentation
 from keenmeans._tables.segments.grouping import check_k, group
-from keenmeans._tables.segments.rfm_names import name_by_rfm
+from keenmeans._tables.segments.outcome import outcome_column, read_outcome
+from keenmeans._tables.segments.rfm_names import is_edited, name_by_rfm
 
 USUAL_K = 4  # best, loyal, new and lapsed: the split most marketers expect
 _TITLES = ["Recency (days)", "Frequency (orders)", "Monetary (net spend)"]  # for the report
@@ -35,6 +45,9 @@ def rfm(
     quantity: str | None = None,
     price: str | None = None,
     as_of: Day | None = None,
+    previous: Previous | None = None,
+    allow_mismatch: bool = False,
+    outcome: str | None = None,
     progress: Progress = quietly,
     **options: Any,
 ) -> Segmentation:
@@ -44,6 +57,7 @@ def rfm(
     order a day. Recency is counted to `as_of`, by default the day after the last date. `k` is 4
     unless the data clearly say otherwise. The other options are those of `read_table`, and:
 
+    - `previous`, `allow_mismatch`, `outcome`: as for `segment`.
     - `only`, `exclude`: the rows to use or leave out, as in `{"Status": ["Paid", "Sent"]}`.
     - `keep`, `returns`: in the same form, rows in doubt that count as written, or as negative.
     - `time_zone`: the shop's, such as "Europe/Paris", for times in UTC or with offsets.
@@ -52,17 +66,29 @@ def rfm(
     - `amount_per`: "line" or "order". `duplicates`: "drop" or "keep" identical rows.
     """
     check_k(k)
+    old = load_previous(previous, for_log=True)
     progress("Reading")
     given = take_rules(options)
-    log = open_table(source, **options)
-    rules = Rules().amended(log, **given)
-    named = {"order": order, "amount": amount, "quantity": quantity, "price": price}
+    log = open_after(old, source, options)
+    rules = (old.rules if old else Rules()).amended(log, **given)
+    named = {"customer": customer, "date": date, "order": order}
+    named |= {"amount": amount, "quantity": quantity, "price": price}
+    named = inherited_parts(old, named) if old else named
     spoken_for = [*rules.ignore, *rules.subtract, *filter(None, [rules.discount_rate])]
-    ledger = find_ledger(log, spoken_for, customer=customer, date=date, **named)
-    customers = customer_table(log, ledger, as_of, rules, refit=amount is None)
+    ledger = find_ledger(log, spoken_for, **named)
+    customers = customer_table(log, ledger, as_of, rules, refit=not named.get("amount"))
     cuts = fit_cuts(customers)
     customers = with_scores(customers, cuts)
     ledger, rules = customers.ledger, customers.rules
+    judged_by, notes = None, list(customers.notes)
+    if outcome is not None:
+        if (name := outcome_column(log, outcome)) in ledger.columns.values():
+            raise Refusal(
+                t"the segments are made from {name!r}, so it cannot be the {Option.OUTCOME}"
+            )
+        judged_by = read_outcome(log, outcome).by_customer(customers.owners, len(customers.frame))
+        notes += judged_by.remarks("customer")
+    earlier = earlier_segments(old, customers, allow_mismatch=allow_mismatch) if old else None
 
     values = dict(zip(RFM, rfm_values(customers), strict=True))
     # The customary log(1 + x), with a smaller unit for amounts kept in thousands or millions.
@@ -73,11 +99,15 @@ def rfm(
     ]
     X = scale_all(measures, list(values.values()))
     shown = [customers.frame[name].to_numpy(dtype=np.float64) for name in RFM]
-    grouping = group(X, k, progress, usual_k=USUAL_K, worth=shown[-1])
+    grouping = group(X, k, progress, usual_k=USUAL_K, worth=shown[-1], earlier=earlier)
 
     roles = [ColumnRole(name, "source", part) for part, name in ledger.columns.items() if name]
     roles += [ColumnRole(m.name, "measure", m.describe(values[m.name])) for m in measures]
     names = name_by_rfm(grouping.centers, shown, grouping.labels)
+    if earlier:
+        names, changes = earlier.names_for(grouping.labels, names, lambda name, _: is_edited(name))
+        notes += changes
+    roles += [ColumnRole(judged_by.column, "outcome", "not clustered on")] if judged_by else []
     baseline = baseline_of(customers, measures)
     model = Model(
         measures,
@@ -94,5 +124,15 @@ def rfm(
     titled = [replace(m, name=title) for m, title in zip(measures, _TITLES, strict=True)]
     data = Measured(customers, roles, titled, shown, rules, np.arange(len(X)))
     return Segmentation(
-        model, customers.notes, data, grouping, path_of(source), shown[-1], customers.revenue
+        model,
+        notes,
+        data,
+        X,
+        grouping,
+        paths_of(source),
+        shown[-1],
+        customers.revenue,
+        _outcome=judged_by,
+        _earlier=earlier,
+        _previous_file=file_of(previous),
     )

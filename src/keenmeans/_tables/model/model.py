@@ -29,6 +29,7 @@ from keenmeans._tables.preparing.source import (
 from keenmeans._tables.preparing.transactions import customer_table, rfm_values
 from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.reading import Table
+from keenmeans._tables.segments.margins import margin_columns
 from keenmeans._tables.wording import listed
 from keenmeans._tables.writing.output import MODEL_FILE, write_files
 
@@ -49,15 +50,21 @@ class Model(Contents):
         return self.label(source, **options)[1]
 
     def apply(self, source: Source, **options: Any) -> pd.DataFrame:
-        """The typed rows with `segment` and `segment_name`. Nothing is fitted again.
+        """The typed rows with `segment`, `segment_name`, `runner_up` and `margin`, without a refit.
 
         Rows that the model's filters leave out are not returned. The options are those of
         `read_table`, `only`, `exclude` and `ignore`; `time_zone` and `as_of`; those that
         answer the questions of `rfm`; and `allow_mismatch`, to label rows that are on another
         scale than the fitted ones or cover another length of time.
         """
-        table, labels = self.label(source, **options)
-        return self.with_segments(table.frame, labels)
+        table, labels, margins = self.assess(source, **options)
+        return self.with_segments(table.frame, labels, margins)
+
+    def assess(self, source: Source, **options: Any) -> tuple[Table, np.ndarray, dict[str, Any]]:
+        """What `label` returns, and the columns of runners-up and margins."""
+        table, X = self.place(source, **options)
+        labels = nearest_centers(X, self.centers)[0]
+        return table, labels + 1, margin_columns(X, self.centers, labels)
 
     def label(self, source: Source, **options: Any) -> tuple[Table, np.ndarray]:
         """The table that was labelled, with notes on how, and its segments."""
@@ -82,7 +89,7 @@ class Model(Contents):
         for_logs += [Option.TIME_ZONE] if options.get("time_zone") else []
         if self.version_1 and for_logs:
             raise Refusal(t"{Option(for_logs[0])} needs a newer model than version 1: fit it again")
-        table = self._open(source, options)
+        table = self.open(source, options)
         rules = self.rules.amended(table, **given)
         if self.ledger is None:
             _match(table, self.columns)
@@ -150,7 +157,7 @@ class Model(Contents):
         )
         return with_scores(customers, self.score_cuts) if self.score_cuts else customers
 
-    def _open(self, source: Source, reading: dict[str, Any]) -> Table:
+    def open(self, source: Source, reading: dict[str, Any]) -> Table:
         """Read a table, settling what it leaves ambiguous as the fitted table did."""
         reading = reading | {"version_1": self.version_1}
         reading["time_zone"] = reading.get("time_zone") or self.time_zone

@@ -69,10 +69,6 @@ def open_table(
     return table
 
 
-def path_of(source: Source) -> Path | None:
-    return next(iter(paths_of(source)), None)
-
-
 def paths_of(source: Source) -> list[Path]:
     return [Path(file).absolute() for file in _files(source)]
 

@@ -67,7 +67,7 @@ def group(
     earlier: Earlier | None = None,
     limits: Limits | None = None,
 ) -> Grouping:
-    """Cluster X. Segments are numbered as the `earlier` ones, else by mean `worth`, else by size."""
+    """Cluster X. Numbers follow the `earlier` segments, else mean `worth`, else size."""
     asked, rule = k is not None, "The number was given, not chosen from the data."
     if earlier and k is None:
         k, rule = len(earlier.names), "The number is that of the earlier model."

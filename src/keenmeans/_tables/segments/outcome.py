@@ -35,6 +35,8 @@ class Outcome:
         means = sums / np.where(rows, rows, np.nan)
         how = "holds if it does on any" if self.is_rate else "is the mean"
         note = f"For a customer, {self.title} {how} of their rows."
+        if not known.any():
+            raise ValueError(f"the outcome {self.column!r} is empty for these customers")
         values = np.ceil(means) if self.is_rate else means
         return replace(self, values=values, notes=(*self.notes, note))
 
