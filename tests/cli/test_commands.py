@@ -72,6 +72,21 @@ def test_options_reach_the_fit_and_apply_repeats_its_labels(run):
     assert Path("shop-labelled.csv").read_bytes() == Path("a/b/segments.csv").read_bytes()
 
 
+def test_a_month_follows_another(run, refusal):
+    run("segment", "shop.csv", "--max-size", "30%", "--include", "Region", "-o", "one")
+    options = ["--previous", "one", "--outcome", "Channel=Online"]
+    out = run("segment", "shop.csv", *options, "--format", "xlsx", "-o", "two")
+    assert "95% interval" in out
+    assert "another number than the earlier model" in out
+    rows = pd.read_excel("two/segments.xlsx")
+    assert list(rows)[-3:] == ["runner_up", "margin", "previous_segment"]
+    assert rows["segment"].value_counts().max() <= 90
+    assert "input" in refusal("segment", "shop.csv", *options, "-o", "one", "--force")
+    assert "--min-size 75 or less" in refusal("segment", "shop.csv", "-k", "4", "--min-size", "76")
+    run("apply", "two", "shop.csv", "-o", "new.xlsx")
+    assert "margin" in pd.read_excel("new.xlsx")
+
+
 def test_results_need_force_and_the_input_is_never_replaced(run, refusal):
     run("segment", "shop.csv", "--k", "2", "--out", "o")
     before = Path("o/segments.csv").read_bytes()
