@@ -40,7 +40,9 @@ def test_labels_are_the_best_that_the_limits_allow(customers):
 
 
 def test_limits_that_are_met_anyway_change_nothing(customers):
-    assert (segment(customers, min_size=60, max_size="50%").labels == segment(customers).labels).all()
+    assert (
+        segment(customers, min_size=60, max_size="50%").labels == segment(customers).labels
+    ).all()
 
 
 def test_the_number_of_segments_makes_way_for_the_limits(customers):

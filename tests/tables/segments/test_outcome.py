@@ -48,6 +48,8 @@ def test_a_log_counts_each_customer_once(orders):
     orders["Responded"] = (np.arange(2000) % 17 == 0) * 1
     result = rfm(orders, outcome="Responded")
     responded = result.frame["customer"].map(orders.groupby("CustomerID")["Responded"].max())
-    assert result.summary()["outcome"] == pytest.approx(responded.groupby(result.labels).mean().tolist())
+    assert result.summary()["outcome"] == pytest.approx(
+        responded.groupby(result.labels).mean().tolist()
+    )
     with pytest.raises(ValueError, match="made from 'Quantity'"):
         rfm(orders, outcome="Quantity")

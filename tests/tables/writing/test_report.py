@@ -54,6 +54,18 @@ def test_an_rfm_report_shows_revenue_and_the_formula(orders):
     assert "Quantity x UnitPrice" in page
 
 
+def test_findings_come_before_the_method(customers, orders):
+    orders.loc[:99, "CustomerID"] = None
+    result = rfm(orders)
+    top = html.unescape(result.to_html().partition("Who is in")[0])
+    assert f"hold revenue of {result.revenue.segmented:,.2f}" in top
+    assert result.verdict not in top
+    spending = customers.rename(columns={"Income (k$)": "Spend"})
+    share = spending["Spend"][240:].sum() / spending["Spend"].sum()
+    assert f"has 20% of the rows and {share:.0%} of Spend" in segment(spending).to_html()
+    assert "Share of" not in segment(spending.rename(columns={"Spend": "Spend score"})).to_html()
+
+
 @pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 @pytest.mark.parametrize("width", [360, 1280])
 def test_chromium_lays_it_out_without_overflow(customers, tmp_path, width):

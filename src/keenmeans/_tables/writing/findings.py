@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from keenmeans._tables.preparing.revenue import Revenue
 from keenmeans._tables.segments.grouping import Grouping
 from keenmeans._tables.segments.outcome import Outcome, outcome_text
 from keenmeans._tables.segments.succession import Earlier
 from keenmeans._tables.wording import count, percent
+from keenmeans._tables.wording import money as in_cents
 
 
 class Money(NamedTuple):
@@ -23,13 +25,16 @@ def findings(
     grouping: Grouping,
     noun: str,
     money: Money | None,
+    revenue: Revenue | None,
     outcome: Outcome | None,
     earlier: Earlier | None,
 ) -> list[str]:
     n_rows, shares = len(grouping.labels), profile["share"].to_numpy()
     if len(profile) == 1:
         return [f"All {count(n_rows, noun)} are in one segment."]
-    kind = "They are distinct groups." if grouping.clear else "Some shade into each other."
+    kind = (
+        "They follow natural groups." if grouping.clear else "They are slices, not natural groups."
+    )
     sizes = " to ".join(dict.fromkeys(map(percent, (shares.min(), shares.max()))))
     found = [
         f"{count(n_rows, noun)} make {len(profile)} segments, each with {sizes} of them. {kind}"
@@ -40,13 +45,18 @@ def findings(
             f"Segment {_called(profile, best + 1)} has {percent(shares[best])} of the {noun}s and "
             f"{percent(money.shares[best])} of {money.title}."
         )
+    if revenue and revenue.left_out:
+        found.append(
+            f"The segments hold revenue of {in_cents(revenue.segmented)}, and the file's total is "
+            f"{in_cents(revenue.total)}. The difference is set out under the method."
+        )
     if outcome and profile["outcome"].count() > 1:
         found.append(_outcome_range(profile, outcome))
     if earlier:
         moved = int((earlier.labels != grouping.labels).sum())
         found.append(
-            f"{percent(1 - moved / n_rows)} of the {noun}s have the number that the earlier model "
-            f"gives them, and {moved:,} moved."
+            f"The refit moved {count(moved, noun)} ({percent(moved / n_rows)}) from the segment "
+            "that the earlier model gives them."
         )
     return found
 

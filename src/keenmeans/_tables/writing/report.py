@@ -63,7 +63,7 @@ def render_report(
             "money": money.shares[i] if money else None,
             "interval": intervals[i],
             "forebear": forebears[i],
-            "leanings": [_leaning(z) for z in traits[i]],
+            "leanings": list(map(_leaning, traits[i], quartiles[i, :, 1] - quartiles[-1, :, 1])),
             "quartiles": quartiles[i],
             "common": common[i],
             "steadiness": _steadiness(facts["stability"]),
@@ -82,7 +82,7 @@ def render_report(
         source=source.encode(errors="replace").decode(),  # a file's name need not be valid UTF-8
         n_rows=len(X),
         noun=noun,
-        findings=findings(profile, grouping, noun, money, outcome, earlier),
+        findings=findings(profile, grouping, noun, money, revenue, outcome, earlier),
         money=money and money.title,
         outcome=outcome,
         overall_outcome=overall_outcome,
@@ -101,6 +101,7 @@ def render_report(
         resamples=RESAMPLES,
         roles=data.roles,
         notes=other_notes(notes, revenue),
+        adds_back=revenue and any(entry.amount < 0 for entry in revenue.left_out),
         statement=revenue.statement() if revenue else [],
     )
 
@@ -125,7 +126,9 @@ def _percent_of_first(values: np.ndarray) -> np.ndarray:
     return 100 * values / (values[0] or 1.0)
 
 
-def _leaning(z: float) -> str:
+def _leaning(z: float, median_above_all: float) -> str:
+    if abs(z) >= NOTABLE and z * median_above_all < 0:
+        return "mixed"  # a few rows have pulled the centre away from the rest
     return "high" if z >= NOTABLE else "low" if z <= -NOTABLE else "typical"
 
 
@@ -171,6 +174,6 @@ def _scatters(
             charts.bare_axis(f"{title} ({percent(share)} of the variation)", values)
             for title, share, values in zip(["Main direction", "Second"], shares, at.T, strict=True)
         )
-        caption = f"All {X.shape[1]} measures, flattened onto their two principal components."
+        caption = "All the measures, flattened onto their two principal components."
         scatters.append(scatter(caption, x, y, at))
     return scatters
