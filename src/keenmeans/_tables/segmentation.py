@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from keenmeans._tables.messages import Option, Refusal
+from keenmeans._tables.messages import Option, Refusal, Setting
 from keenmeans._tables.model import Model
 from keenmeans._tables.model.baseline import baseline_of
 from keenmeans._tables.model.previous import (
@@ -17,7 +17,7 @@ from keenmeans._tables.model.previous import (
 )
 from keenmeans._tables.preparing.measures import Measured, Overrides, measure_rows, sort_options
 from keenmeans._tables.preparing.repeats import transaction_notes
-from keenmeans._tables.preparing.roles import ColumnRole
+from keenmeans._tables.preparing.roles import ColumnRole, copies_of, measures_of
 from keenmeans._tables.preparing.rules import Rules
 from keenmeans._tables.preparing.source import Progress, Source, paths_of, quietly, require_columns
 from keenmeans._tables.preparing.treatment import scale_all
@@ -121,6 +121,11 @@ def _measure(
         asked = replace(asked, ignore=[*ignore, apart], describe=describe)
     rules, asked = inherited_columns(old, table, asked) if old else (Rules(), asked)
     data = measure_rows(table, asked, rules.amended(table, **filters))
+    if apart is not None and (copies := copies_of(data.table, apart, measures_of(data.roles))):
+        raise Refusal(
+            t"{copies[0]!r} duplicates the outcome {apart!r}, which is never clustered on: "
+            t"give {Setting(Option.IGNORE, copies[0])}"
+        )
     roles = [
         ColumnRole(role.name, "outcome", "not clustered on") if role.name == apart else role
         for role in data.roles

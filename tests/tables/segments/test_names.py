@@ -32,7 +32,7 @@ def test_one_time_buyers_are_not_champions():
 def test_a_trait_of_a_few_members_does_not_name_their_segment():
     X = np.column_stack([10.0 * SEGMENTS, [0] * 17 + [50] * 3])
     centers = np.array([X[:10].mean(axis=0), X[10:].mean(axis=0)])
-    measures = list(map(fit_measure, ["Visits", "Debt"], X.T))
+    measures = list(map(fit_measure, ["Visits", "Debt"], X.T, strict=True))
     assert TraitNames(measures, centers, X, SEGMENTS).names()[1] == "High Visits"
 
 

@@ -34,6 +34,11 @@ def test_a_mean_leaves_out_blanks_and_is_never_clustered_on(customers):
         segment(customers, outcome="Age", include="Age")
 
 
+def test_a_copy_of_the_outcome_is_not_clustered_on_either(customers):
+    with pytest.raises(ValueError, match="ignore='Age'"):
+        segment(customers.assign(Months=12 * customers["Age"]), outcome="Months")
+
+
 def test_other_words_are_refused_with_the_option_that_settles_them(customers):
     with pytest.raises(ValueError, match="outcome='Plan=basic'"):
         segment(customers, outcome="Plan")

@@ -110,6 +110,14 @@ def measures_of(roles: list[ColumnRole]) -> list[str]:
     return [column.name for column in roles if column.role == "measure"]
 
 
+def copies_of(table: Table, name: str, others: list[str]) -> list[str]:
+    """Those of `others` that are linear copies of a column."""
+    if table.frame[name].dtype.kind not in "iuf":
+        return []
+    numeric = [other for other in others if table.frame[other].dtype.kind in "iuf"]
+    return [other for other in numeric if _copies(table, [name, other])]
+
+
 def holds_ids(table: Table, name: str) -> bool:
     return _guess(table, name).reason is Reason.ID
 

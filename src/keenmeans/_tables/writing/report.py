@@ -63,7 +63,9 @@ def render_report(
             "money": money.shares[i] if money else None,
             "interval": intervals[i],
             "forebear": forebears[i],
-            "leanings": list(map(_leaning, traits[i], quartiles[i, :, 1] - quartiles[-1, :, 1])),
+            "leanings": list(
+                map(_leaning, traits[i], quartiles[i, :, 1] - quartiles[-1, :, 1], strict=True)
+            ),
             "quartiles": quartiles[i],
             "common": common[i],
             "steadiness": _steadiness(facts["stability"]),
