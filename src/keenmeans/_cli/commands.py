@@ -171,13 +171,7 @@ def apply(
         progress("Labelling")
         table, labels, margins = loaded.assess(_one_or_all(files), **_passed_on(context))
         progress("Writing")
-        rows = partial(loaded.with_segments, labels=labels, more=margins)
-        writer = table_writer(
-            rows(table.cells),
-            target,
-            typed=lambda: rows(table.frame),
-            profile=lambda: loaded.profile(table, labels, as_of),
-        )
+        writer = loaded.writer(target, table, labels, margins, as_of)
         write_files({target: writer}, inputs, force=force)
     sizes = [int((labels == i).sum()) for i, _ in enumerate(loaded.names, 1)]
     facts = {"rows": len(labels), "k": len(sizes), "sizes": sizes, "names": loaded.names}

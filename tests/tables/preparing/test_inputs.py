@@ -78,6 +78,18 @@ def test_later_dates_need_their_own_day(people):
     assert (result.model.predict(later, as_of="2024-11-26") == result.labels).all()
 
 
+def test_a_model_exports_a_workbook_with_profiles(people, tmp_path):
+    result = keenmeans.segment(people, k=2, columns=["Plan", "Joined"])
+    later = people.assign(Joined=people["Joined"] + pd.Timedelta(days=30))
+    result.model.export(later, tmp_path / "out.xlsx", as_of="2024-11-26")
+    sheets = pd.read_excel(tmp_path / "out.xlsx", sheet_name=None, engine="openpyxl")
+    assert sheets["Rows"]["segment"].tolist() == result.labels.tolist()
+    for figure in ("rows", "share Plan = Plus", "median days since Joined"):
+        assert sheets["Profiles"][figure].tolist() == pytest.approx(result.profile[figure].tolist())
+    with pytest.raises(ValueError, match="force=True"):
+        result.model.export(people, tmp_path / "out.xlsx")
+
+
 def test_names_and_faulty_numbers_are_no_categories(people):
     with pytest.raises(ValueError, match="neither numbers nor a category"):
         coordinates(people.assign(Name=[f"Person {n}" for n in range(300)]), include="Name")

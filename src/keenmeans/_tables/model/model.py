@@ -1,6 +1,6 @@
 """A fitted segmentation that labels new rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -24,6 +24,7 @@ from keenmeans._tables.preparing.source import (
     Source,
     find_column,
     open_table,
+    paths_of,
     with_columns,
 )
 from keenmeans._tables.preparing.transactions import customer_table, rfm_values
@@ -31,6 +32,7 @@ from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.reading import Table
 from keenmeans._tables.segments.margins import margin_columns
 from keenmeans._tables.wording import listed
+from keenmeans._tables.writing.export import table_writer
 from keenmeans._tables.writing.output import MODEL_FILE, write_files
 
 MOST_BYTES = 16 * 2**20  # several times a model with the most measures and segments
@@ -59,6 +61,30 @@ class Model(Contents):
         """
         table, labels, margins = self.assess(source, **options)
         return self.with_segments(table.frame, labels, margins)
+
+    def export(
+        self, source: Source, path: str | PathLike[str], *, force: bool = False, **options: Any
+    ) -> None:
+        """Label as `apply` does, and write the rows as `path` is named: .csv, .tsv or .xlsx."""
+        target = Path(path)
+        writer = self.writer(target, *self.assess(source, **options), options.get("as_of"))
+        write_files({target: writer}, paths_of(source), force=force)
+
+    def writer(
+        self,
+        target: Path,
+        table: Table,
+        labels: np.ndarray,
+        margins: dict[str, Any],
+        as_of: Day | None,
+    ) -> Callable[[Path], None]:
+        """What writes the result of `assess` in the format of `target`."""
+        return table_writer(
+            self.with_segments(table.cells, labels, margins),
+            target,
+            typed=lambda: self.with_segments(table.frame, labels, margins),
+            profile=lambda: self.profile(table, labels, as_of),
+        )
 
     def assess(self, source: Source, **options: Any) -> tuple[Table, np.ndarray, dict[str, Any]]:
         """What `label` returns, and the columns of runners-up and margins."""

@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def open_table(
         conventions = {name: reading.pop(name, None) for name in ("decimal", "date_order")}
         if given := [name for name, value in reading.items() if value is not None]:
             raise ValueError(f"{given[0]!r} is not an option for a DataFrame")
-        table = load_frame(source, **conventions) if len(source) else None
+        table = load_frame(source, **conventions) if len(cast(Sized, source)) else None
     else:
         raise ValueError(
             "expected a path or a pandas DataFrame, Polars frame or Arrow table, or several paths, "
@@ -74,7 +74,7 @@ def paths_of(source: Source) -> list[Path]:
 
 
 def _files(source: Source) -> Sequence[File]:
-    files = source if isinstance(source, list | tuple) else [source]
+    files: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     return files if all(isinstance(file, str | PathLike) for file in files) else []
 
 
