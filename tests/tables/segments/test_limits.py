@@ -25,6 +25,10 @@ def test_runners_up_and_margins_are_those_of_the_distances(customers, limits):
     assert np.allclose(applied["margin"][own < other], result.frame["margin"][own < other])
 
 
+def test_margins_in_an_earlier_result_are_not_measures(customers):
+    assert segment(segment(customers).frame).model.columns == ["Age", "Income (k$)"]
+
+
 def test_one_segment_has_no_runner_up(customers):
     assert segment(customers, 1).frame[["runner_up", "margin"]].isna().all(axis=None)
 

@@ -32,6 +32,7 @@ LARGEST_CODE = 10  # rating scales end here
 MANY_UNTIED = 30  # so many measurements never fill half their range without a tie
 LONG_ID = 1e8  # nine digits or more, in every row alike, is an account or phone number
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
+_RESULTS = ("segment", "runner_up", "margin", "previous_segment")
 
 
 class Reason(Enum):
@@ -127,6 +128,8 @@ def _having(roles: dict[str, ColumnRole], reason: Reason) -> list[str]:
 
 
 def _guess(table: Table, name: str) -> ColumnRole:
+    if name in _RESULTS and "segment_name" in table.frame and "runner_up" in table.frame:
+        return ColumnRole(name, "ignored", "from an earlier segmentation")
     column = table.frame[name].dropna()
     if name in table.doubts:
         # An ambiguous date changes nothing here. An ambiguous number is a measure, and
