@@ -78,13 +78,13 @@ def test_a_month_follows_another(run, refusal):
     out = run("segment", "shop.csv", *options, "--format", "xlsx", "-o", "two")
     assert "95% interval" in out
     assert "another number than the earlier model" in out
-    rows = pd.read_excel("two/segments.xlsx")
+    rows = pd.read_excel("two/segments.xlsx", engine="openpyxl")
     assert list(rows)[-3:] == ["runner_up", "margin", "previous_segment"]
     assert rows["segment"].value_counts().max() <= 90
     assert "input" in refusal("segment", "shop.csv", *options, "-o", "one", "--force")
     assert "--min-size 75 or less" in refusal("segment", "shop.csv", "-k", "4", "--min-size", "76")
     run("apply", "two", "shop.csv", "-o", "new.xlsx")
-    assert "margin" in pd.read_excel("new.xlsx")
+    assert "margin" in pd.read_excel("new.xlsx", engine="openpyxl")
 
 
 def test_results_need_force_and_the_input_is_never_replaced(run, refusal):
