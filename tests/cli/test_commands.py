@@ -56,7 +56,9 @@ def test_segment_needs_no_options_and_keeps_cells_as_typed(run):
     written = sorted(path.name for path in Path("shop-segments").iterdir())
     assert written == ["model.json", "report.html", "segments.csv"]
     rows = as_text("shop-segments/segments.csv")
-    assert rows.drop(columns=["segment", "segment_name"]).equals(as_text("shop.csv"))
+    assert rows.drop(columns=["segment", "segment_name", "runner_up", "margin"]).equals(
+        as_text("shop.csv")
+    )
 
 
 def test_options_reach_the_fit_and_apply_repeats_its_labels(run):
@@ -68,6 +70,21 @@ def test_options_reach_the_fit_and_apply_repeats_its_labels(run):
     assert income["fill"] == 9
     assert run("apply", "a/b/model.json", "shop.csv", "--json")["sizes"] == facts["sizes"]
     assert Path("shop-labelled.csv").read_bytes() == Path("a/b/segments.csv").read_bytes()
+
+
+def test_a_month_follows_another(run, refusal):
+    run("segment", "shop.csv", "--max-size", "30%", "--include", "Region", "-o", "one")
+    options = ["--previous", "one", "--outcome", "Channel=Online"]
+    out = run("segment", "shop.csv", *options, "--format", "xlsx", "-o", "two")
+    assert "95% interval" in out
+    assert "another number than the earlier model" in out
+    rows = pd.read_excel("two/segments.xlsx", engine="openpyxl")
+    assert list(rows)[-3:] == ["runner_up", "margin", "previous_segment"]
+    assert rows["segment"].value_counts().max() <= 90
+    assert "input" in refusal("segment", "shop.csv", *options, "-o", "one", "--force")
+    assert "--min-size 75 or less" in refusal("segment", "shop.csv", "-k", "4", "--min-size", "76")
+    run("apply", "two", "shop.csv", "-o", "new.xlsx")
+    assert "margin" in pd.read_excel("new.xlsx", engine="openpyxl")
 
 
 def test_results_need_force_and_the_input_is_never_replaced(run, refusal):

@@ -14,6 +14,8 @@ class Option(StrEnum):
     SEPARATOR = auto()
     DECIMAL = auto()
     DATE_ORDER = auto()
+    TIME_ZONE = auto()
+    FORMAT = auto()
     COLUMNS = auto()
     INCLUDE = auto()
     LOG = auto()
@@ -36,6 +38,10 @@ class Option(StrEnum):
     DUPLICATES = auto()
     ALLOW_MISMATCH = auto()
     OUT = auto()
+    PREVIOUS = auto()
+    OUTCOME = auto()
+    MIN_SIZE = auto()
+    MAX_SIZE = auto()
     FORCE = auto()
 
 

@@ -24,6 +24,7 @@ DATE_NAME = re.compile(
 )
 # These make a header with a date word a measure, as in "days since order date".
 NOT_A_DATE_NAME = re.compile(r"\b(days|since|per|amount)\b")
+UTC_NAME = re.compile(r"\b(utc|gmt)$")
 # What tells a row of names from a record.
 HEADING = re.compile(r"(?<![a-z])(id|name|customer|client)(?![a-z])", re.IGNORECASE)
 
@@ -42,6 +43,54 @@ MEASURE_WORD = re.compile(
     r"count|num|n|quantity|qty|units|items|orders|visits|purchases|transactions|frequency|recency"
     r"|amount|total|spend|spent|spending|sales|revenue|income|salary|price|balance|value|score"
     r"|age|tenure|days|months|years|per|avg|average"
+)
+
+# Headers of numbers that label rows, as lower-case words without accents.
+COORDINATE = re.compile(
+    r"\b(geo ?)?(lon|lng|latitud[eo]?|longitude|(lat|long)itudine)\b"
+    r"|\b(coord|coords|coordinates?|coordenadas?|koordinaten?|easting|northing)\b"
+    r"|breitengrad|langengrad|breedtegraad|lengtegraad|geograficzna|\b(enlem|boylam)\b"
+    r"|широта|долгота|довгота|[纬经緯經経]度|\u110b\u1171\u1103\u1169|\u1100\u1167\u11bc\u1103\u1169"
+)
+# These have other meanings, and are believed as a pair.
+LATITUDE = re.compile(r"\b(geo ?)?(lat|latitud[eo]?)\b")
+LONGITUDE = re.compile(r"\b(geo ?)?(lon|lng|longitude?)\b|\blong$")
+# The rest are believed only where the values have the matching shape.
+POSTCODE = re.compile(
+    r"\b(zip|pin|post|postal|posta|plz|cep|cap|cp|npa|psc|pos)( ?(code|kod[ue]?|nr|no))?"
+    r"( prefix)?$|postleitzahl|postnummer|postinumero|pocztowy|iranyitoszam|индекс"
+    r"|邮政编码|郵便番号|郵遞區號"
+)
+PHONE = re.compile(
+    r"\b(tel|tele[fp]h?on\w*|phone|mobil\w*|cell|celular|movil|handy|contact|whatsapp|msisdn|fax)\b"
+    r"|телефон|电话|電話|手机"
+)
+# "Loyalty number", "Müşteri No", "Номер карты"; but "number of orders" counts.
+SERIAL_NUMBER = re.compile(
+    r"\b(number|num|no|nr|nbr|numero|numarasi)$|^(numero|nr|no|номер)\b(?! of\b)|番号$|編號$"
+)
+YEAR = re.compile(r"\b(year|yr|yob|jahr|annee|ano|anno|jaar|rok|год)\b|jahr$|年")
+# A part of a date, and the most that it can be.
+DATE_PARTS = {
+    re.compile(r"\b(quarter|qtr|quartal|trimestre)$|季度$"): 4,
+    re.compile(r"\b(weekday|dow|wochentag)$|day ?of ?week$|星期$"): 7,
+    re.compile(
+        r"\b(month|mois|mes|mese|maand|miesiac|месяц)( (no|num|number))?$|monat$|月份?$"
+    ): 12,
+    re.compile(r"\b(hour|stunde|heure|hora)$|hour of day$"): 24,
+    re.compile(r"\b(day|tag|jour|dia|giorno)$|day ?of ?month$"): 31,
+    re.compile(r"\b(week|woche|kw|semaine|semana)( (no|num|number))?$|week ?of ?year$"): 53,
+    re.compile(r"day ?of ?year$"): 366,
+}
+# Before a part of a date, these make it a rate or a span: "logins last month".
+PERIOD = re.compile(r"\b(a|per|pro|par|por|al|im|each|every|last|past|this|next|first|in|since)\b")
+# Amounts in other languages than MEASURE_WORD's, whatever shape their values have.
+AMOUNT = re.compile(
+    r"\b(cost|fee|limit|profit|budget|loan|wage|pay|points|population|calories|usd|eur|gbp)\b"
+    r"|\b(weeks|hours|minutes|times|duration|logins|sessions|calls|views|clicks)\b"
+    r"|betrag|umsatz|gehalt|einkommen|preis|anzahl|montant|revenu|salaire|prix|importe|ingreso"
+    r"|salario|preci?o\b|valor|renda|reddito|tutar|gelir|kwota|dochod|сумма|доход|цена|зарплата"
+    r"|金额|金額|收入|年収|売上|价格|数量"
 )
 
 # Headers of a transaction log.
@@ -134,8 +183,17 @@ NOT_TAKEN_OFF = (
 )
 A_COUNT = r"\b(qty|quantity|units|items|count|menge)\b|数量"
 A_RATE = r"\b(rate|pct|percent|percentage|prozent|taux)\b|率"
-PAID_AMOUNT = r"\b(net|final|total|paid|sales|revenue|spend|spent|turnover)\b|gesamt|umsatz|实付"
+PAID_AMOUNT = r"\b(net|final|paid|charged|after|discounted)\b|实付"
 GROSS_AMOUNT = r"\b(gross|sub ?total|list|before)\b"
+DOCUMENT_NUMBER = (
+    r"^((document|doc|invoice|receipt|bill|voucher|transaction) (no|nr|num|number|id|ref)"
+    r"|document|invoice|ref|reference|number|beleg ?(nr|nummer)?)$"
+)
+# Letters in the number of a credit note or a return.
+CREDIT_MARK = (
+    r"c|cn|cr|crn|cm|cred(it)?|r|rt|rtn|ret|rf|rfd|rma|returns?|refunds?|gs|gut|gutschrift|st"
+    r"|storno|av|avoir|nc|abono|kor"
+)
 
 # Headers of a column that says what became of an order.
 STATUS = (
@@ -155,6 +213,28 @@ PAID_FLAG = (
     r"|completed?|bezahlt|payee?|pagad[oa]|pago|pagato|betaald"
     r"|betal[dt]|maksettu|odendi|oplacone|оплачен[оа]?|(是否|已)(支付|付款)|支払済み?|결제(여부|완료)"
 )
+# Headers and labels of a column that says what was sold, to whom, where or how, and not its fate.
+DESCRIPTIVE = (
+    r"\b(products?|item|sku|description|name|title|(sub)?category|class|group|segment|brand|model"
+    r"|colou?r|size|variant|style|material|flavou?r|unit|uom|department|dept|line|plan|package"
+    r"|store|shop|branch|outlet|warehouse|location|site|country|city|town|region|province|county"
+    r"|area|zone|territory|district|channel|source|medium|campaign|referr\w+|device|platform"
+    r"|browser|os|language|locale|method|mode|tender|card|gateway|provider|terms|carrier|priority"
+    r"|seller|vendor|supplier|retailer|rep|salesperson|agent|manager|staff|cashier|till|gender|sex"
+    r"|age|season|weekday|weekend|holiday|day|month|quarter|shift|gift|promo\w*|coupon|discount"
+    r"|tax|taxable|vat|notes?|comments?|tags?|rating|online|offline|web|website|app|mobile|desktop"
+    r"|pos|retail|wholesale|b b|b c|cash|visa|mastercard|paypal|standard|express|regular|premium"
+    r"|new|returning|repeat|male|female|domestic|pickup|takeaway|north|south|east|west)\b"
+    r"|payment (type|option)|^payment$|kanal|canal|filiale|zahlungsart|zahlart|kategor|categor"
+    r"|produ[ck]t|produit|artikel|marke|marque|farbe|\b(land|pays|pais|stadt|ville|ciudad|tienda)\b"
+    r"|品牌|商品|类别|类目|品类|省份|城市|地区|渠道|方式|门店|店舗|性别|канал|город|товар|категор"
+)
+# The two sides of an account, and headers under which the same words are kinds of card.
+LEDGER_SIDE = (
+    r"credit[oe]?|debit[oe]?|cr|dr|soll|haben|debe|haber|dare|avere|kredit|debet|дебет|кредит"
+    r"|借方?|[贷貸]方?"
+)
+A_CARD = r"\b(card|payment|pay|method|tender|funding|pago|pagamento|paiement)\b|zahl|karte"
 TEST_FLAG = "test"
 # Words that add nothing to a label or to a flag's header.
 FILLER = (

@@ -9,15 +9,15 @@ import pandas as pd
 
 from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.coordinates import named_coordinates, shaped_coordinates
+from keenmeans._tables.preparing.inputs import kind_of
 from keenmeans._tables.preparing.labels import WholeNumbers
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
-from keenmeans._tables.role_words import AMOUNT
-from keenmeans._tables.vocabulary import CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
+from keenmeans._tables.vocabulary import AMOUNT, CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
-type Role = Literal["measure", "category", "ignored", "source"]
+type Role = Literal["measure", "category", "ignored", "source", "outcome"]
 
 MOST_CATEGORIES = 60  # enough for the US states; more values than this read as free text
 MOST_CODES = 7  # weekdays and rating scales; counts and ages take more values
@@ -32,6 +32,7 @@ LARGEST_CODE = 10  # rating scales end here
 MANY_UNTIED = 30  # so many measurements never fill half their range without a tie
 LONG_ID = 1e8  # nine digits or more, in every row alike, is an account or phone number
 MOST_MEASURES = 1000  # the search for copies is quadratic in this
+_RESULTS = ("segment", "runner_up", "margin", "previous_segment")
 
 
 class Reason(Enum):
@@ -110,6 +111,14 @@ def measures_of(roles: list[ColumnRole]) -> list[str]:
     return [column.name for column in roles if column.role == "measure"]
 
 
+def copies_of(table: Table, name: str, others: list[str]) -> list[str]:
+    """Those of `others` that are linear copies of a column."""
+    if table.frame[name].dtype.kind not in "iuf":
+        return []
+    numeric = [other for other in others if table.frame[other].dtype.kind in "iuf"]
+    return [other for other in numeric if _copies(table, [name, other])]
+
+
 def holds_ids(table: Table, name: str) -> bool:
     return _guess(table, name).reason is Reason.ID
 
@@ -119,6 +128,8 @@ def _having(roles: dict[str, ColumnRole], reason: Reason) -> list[str]:
 
 
 def _guess(table: Table, name: str) -> ColumnRole:
+    if name in _RESULTS and "segment_name" in table.frame and "runner_up" in table.frame:
+        return ColumnRole(name, "ignored", "from an earlier segmentation")
     column = table.frame[name].dropna()
     if name in table.doubts:
         # An ambiguous date changes nothing here. An ambiguous number is a measure, and
@@ -205,7 +216,8 @@ def _label_role(
 
 def _coordinates(table: Table, roles: dict[str, ColumnRole]) -> dict[str, ColumnRole]:
     measures = measures_of(list(roles.values()))
-    values = {name: numbers(table, name) for name in measures if name not in table.doubts}
+    plain = [n for n in measures if n not in table.doubts and kind_of(table, n) == "number"]
+    values = {name: numbers(table, name) for name in plain}
     headers = {name: _header(name) for name in roles if not _named_as_measure(name)}
     if named := named_coordinates(headers, values) & set(measures):
         return {name: ColumnRole(name, "ignored", "coordinate") for name in named}
@@ -236,6 +248,7 @@ def _named_as_id(name: str) -> bool:
 def _copies(table: Table, names: list[str]) -> dict[str, str]:
     """Map each column that is a linear copy of another to the one kept in its place."""
     step = -(-len(table.frame) // COPY_SAMPLE)
+    names = [name for name in names if kind_of(table, name) == "number"]
     sample = pd.DataFrame({name: numbers(table, name)[::step] for name in names})
     # One huge row makes any two columns correlate, so their ranks must agree too.
     alike = (sample.corr(min_periods=FEWEST_TO_JUDGE).abs() > COPY_CORRELATION) & (
