@@ -1,9 +1,8 @@
 """BisectingKMeans: scikit-learn's interface, exact steps down the tree, and the promises."""
 
-import _thread
 import pickle
 import sys
-import threading
+from types import SimpleNamespace
 
 import numpy as np
 import oracle
@@ -15,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from keenmeans import BisectingKMeans
-from keenmeans._algorithms import bisecting, halving
-from keenmeans._kernels import thread_count
+from keenmeans._algorithms import bisecting
+from keenmeans._kernels import kernels
 
 STRATEGIES = ["biggest_inertia", "largest_cluster"]
 # scikit-learn's own class fails these too: the checks shuffle the rows, which changes the draws.
@@ -184,8 +183,7 @@ def test_a_deep_tree_needs_no_recursion_and_pickles_as_arrays():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_threads_change_no_bit(make_groups, monkeypatch, form):
-    monkeypatch.setattr(halving, "_BATCH_CELLS", 1 << 13)
+def test_threads_change_no_bit(make_groups, form):
     X = form(make_groups(8000, 8, 20))
     one, three = (BisectingKMeans(100, random_state=0, n_threads=n).fit(X) for n in (1, 3))
     assert_array_equal(one._fork_centers, three._fork_centers)
@@ -193,17 +191,28 @@ def test_threads_change_no_bit(make_groups, monkeypatch, form):
     assert one.inertia_ == three.inertia_
 
 
-def test_many_clusters_take_few_rounds(random, monkeypatch):
-    split, counts = bisecting._Growth.split, []
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32])
+def test_neither_the_room_for_copies_nor_the_stored_type_changes_a_fork(random, monkeypatch, dtype):
+    X = random.integers(200, size=(2000, 21)).astype(float)
+    roomy = BisectingKMeans(20, random_state=0).fit(X)
+    for name in ("_ROOM_SHARE", "_ROOM_A_ROW", "_LEAST_ROOM"):
+        monkeypatch.setattr(bisecting, name, 0)
+    tight = BisectingKMeans(20, random_state=0).fit(X.astype(dtype))
+    assert_array_equal(tight._fork_centers, roomy._fork_centers)
 
-    def counted(growth, leaves):
-        counts.append(len(leaves))
-        split(growth, leaves)
 
-    monkeypatch.setattr(bisecting._Growth, "split", counted)
-    BisectingKMeans(1000, random_state=0).fit(random.random((10_000, 2)))
-    assert len(counts) < 20
-    assert sum(counts) < 1300
+def test_more_clusters_take_no_more_python_calls(random):
+    X, calls = random.random((3000, 2)), []
+    BisectingKMeans(3, random_state=0).fit(X)
+    for k in (3, 1000):
+        model, events = BisectingKMeans(k, random_state=0), []
+        sys.setprofile(lambda _frame, event, _arg, events=events: events.append(event))
+        try:
+            model.fit(X)
+        finally:
+            sys.setprofile(None)
+        calls.append(events.count("call") + events.count("c_call"))
+    assert calls[1] <= calls[0] < 300
 
 
 @pytest.mark.parametrize(
@@ -224,20 +233,15 @@ def test_verbose_prints_each_split(make_groups, capsys):
     assert capsys.readouterr().out.count("New centroids from bisection") == 3
 
 
-@pytest.mark.skipif(thread_count(2) < 2, reason="needs a build with threads")
-def test_an_interrupted_fit_leaves_the_model_as_it_was(make_groups, monkeypatch):
+@pytest.mark.parametrize("options", [{"n_clusters": 3000}, {"n_init": 10**9}], ids=list)
+def test_an_interrupted_fit_leaves_the_model_as_it_was(make_groups, options):
     X = make_groups(8000, 8, 20)
     model = BisectingKMeans(3, random_state=0, n_threads=2).fit(X)
-    labels, best_starts = model.labels_, halving._best_starts
-
-    def interrupt_from_a_worker(*arguments):
-        if threading.current_thread() is not threading.main_thread() and once.acquire(False):
-            _thread.interrupt_main()
-        return best_starts(*arguments)
-
-    once = threading.Lock()
-    monkeypatch.setattr(halving, "_BATCH_CELLS", 1 << 13)
-    monkeypatch.setattr(halving, "_best_starts", interrupt_from_a_worker)
-    with pytest.raises(KeyboardInterrupt):
-        model.set_params(n_clusters=300).fit(X)
+    labels, answers = model.labels_, iter([False])
+    kernels.halt_when(SimpleNamespace(is_set=lambda: next(answers, True)))
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.set_params(**options).fit(X)
+    finally:
+        kernels.halt_when(None)
     assert_array_equal(model.predict(X), labels)

@@ -2,12 +2,11 @@
 
 from typing import Any, Self
 
-from .._algorithms.bisecting import bisect
+from .._algorithms.bisecting import Tree, bisect, descend
 from .._algorithms.fitting import check_outcome
 from .._algorithms.halving import Halving
 from .._algorithms.parameters import CALLABLE, RULES, among, check_parameters, either, whole
 from .._algorithms.seeding import check_enough_rows
-from .._algorithms.tree import Tree, descend
 from .._rows.checks import is_dask, lent_random_state
 from .._rows.in_memory import open_in_memory
 from .._rows.memory import MemoryRows
