@@ -108,6 +108,7 @@ def test_centres_are_weighted_means_and_inertia_is_their_sse(random, form, optio
     errors = ((X - model.cluster_centers_[model.labels_]) ** 2).sum(axis=1)
     assert model.inertia_ == pytest.approx(errors @ weights)
     assert_array_equal(model.predict(form(X)), model.labels_)
+    assert_array_equal(model.predict(form(X[:2])), model.labels_[:2])
 
 
 def test_sparse_rows_are_split_as_dense_ones_are(random):
@@ -148,6 +149,15 @@ def test_rare_far_groups_cost_no_more_than_in_scikit_learn(random):
         for kind in (BisectingKMeans, cluster.BisectingKMeans)
     )
     assert ours <= 1.01 * theirs
+
+
+def test_a_split_finds_rare_rows_that_random_seeds_would_miss(random):
+    X = random.normal(size=(6000, 32))
+    X[:3000, 0] += 12
+    X[:4, 1] += 600  # parting these four saves six times as much as parting the two large groups
+    for seed in range(10):
+        labels = BisectingKMeans(2, random_state=seed).fit(X).labels_
+        assert_array_equal(np.flatnonzero(labels == labels[0]), np.arange(4))
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -66,6 +66,6 @@ def descend(rows: MemoryRows, tree: Tree) -> Labels:
     if not len(tree.targets):
         rows.distances_to(np.zeros((1, rows.shape[1])))  # checks the values
         return np.zeros(rows.shape[0], np.int32)
-    labels = kernels.leaves_of(rows.data, kernels.Centers(rows.data, tree.centers), tree.targets)
+    labels = kernels.leaves_of(rows.data, tree.centers, tree.targets)
     rows.check()
     return labels

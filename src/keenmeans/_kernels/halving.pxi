@@ -1,4 +1,4 @@
-# Bisecting k-means: growing a tree by splitting clusters in two, and the way of rows down it.
+# Bisecting k-means: growing a tree by splitting clusters in two.
 #
 # A cluster is a run of `order`. Its split follows from its rows and its own seed, so threads may
 # split clusters before their turn, and that changes no bit.
@@ -6,6 +6,7 @@
 from heapq import heappop, heappush
 
 include "sketch.pxi"
+include "tree.pxi"
 
 cdef enum:
     FORK_ROWS = 32  # in a task of the exact pass
@@ -41,16 +42,6 @@ cdef struct Fork:
     double* pair
     Norm norms[2]
     Stage stage
-
-
-cdef inline int nearer_half(
-    Table* table, Py_ssize_t row, const Points* centers, Py_ssize_t first, double* gap
-) noexcept nogil:
-    """Which of two centres a row takes, and how far it is. Ties go to the first."""
-    cdef double near = distance(table, row, centers, first)
-    cdef double other = distance(table, row, centers, first + 1)
-    gap[0] = min(near, other)
-    return other < near
 
 
 @cython.final
@@ -351,39 +342,3 @@ cdef class TreeGrower(Job):
         if row >= 0:
             read_row(self.table, row, fork.pair + self.table.n_columns)
             self.take_note(fork)
-
-
-@cython.final
-cdef class TreeWalk(Job):
-    cdef Table* table
-    cdef Points centers
-    cdef const int32_t[::1] targets
-    cdef int32_t[::1] labels
-
-    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
-        cdef Py_ssize_t row, target
-        cdef double gap
-        for row in range(first, last):
-            target = 0
-            while target >= 0:
-                target += nearer_half(self.table, row, &self.centers, target, &gap)
-                target = self.targets[target]
-            self.labels[row] = ~target
-
-
-def leaves_of(Data data, Centers centers, const int32_t[::1] targets):
-    """The label of the leaf that each row reaches. The tree must have a fork."""
-    cdef TreeWalk job = TreeWalk()
-    cdef Py_ssize_t entry, n = data.table.n_rows
-    cdef int32_t* depths = <int32_t*>job.reserve(4 * targets.shape[0])
-    cdef int32_t deepest = 1
-    depths[0] = 1
-    for entry in range(targets.shape[0]):  # a fork comes after its parent
-        if targets[entry] > 0:
-            depths[targets[entry]] = depths[entry & ~1] + 1
-            deepest = max(deepest, depths[targets[entry]])
-    job.n_threads, job.table, job.centers = data.n_threads, &data.table, centers.points
-    job.targets = targets
-    job.labels = labels = empty(n, "i4")
-    job.dispatch(n, 2.0 * n * deepest * data.row_cycles)
-    return labels
