@@ -270,6 +270,37 @@ cdef class TreeGrower(Job):
                 fork.norms[side] = norm_of(fork.pair + side * d, d)
 
     cdef void measure(self, Fork* fork, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        if self.table.starts or self.table.scales or self.table.kind < FLOAT:
+            self.measure_in(self.table, fork, first, last)
+        elif self.table.kind == FLOAT:
+            self.measure_kind(FLOAT, fork, first, last)
+        else:
+            self.measure_kind(DOUBLE, fork, first, last)
+
+    cdef inline void measure_kind(
+        self, Kind kind, Fork* fork, Py_ssize_t first, Py_ssize_t last
+    ) noexcept nogil:
+        """Compiled apart for few columns, where finding the way costs more than the sums."""
+        cdef Py_ssize_t d = self.table.n_columns
+        if d == 2:
+            self.measure_shape(kind, 2, fork, first, last)
+        elif d == 3:
+            self.measure_shape(kind, 3, fork, first, last)
+        elif d == 4:
+            self.measure_shape(kind, 4, fork, first, last)
+        else:
+            self.measure_shape(kind, d, fork, first, last)
+
+    cdef inline void measure_shape(
+        self, Kind kind, Py_ssize_t d, Fork* fork, Py_ssize_t first, Py_ssize_t last
+    ) noexcept nogil:
+        cdef Table known = self.table[0]  # its values were checked at the root
+        known.kind, known.n_columns, known.starts, known.scales = kind, d, NULL, NULL
+        self.measure_in(&known, fork, first, last)
+
+    cdef inline void measure_in(
+        self, Table* table, Fork* fork, Py_ssize_t first, Py_ssize_t last
+    ) noexcept nogil:
         cdef Points pair = Points(fork.pair, 2, &fork.norms[0])
         cdef Py_ssize_t at, start = fork.whole.start
         cdef const Py_ssize_t* rows = &self.order[start]
@@ -277,8 +308,8 @@ cdef class TreeGrower(Job):
         cdef uint8_t* sides = self.sides + start
         for at in range(first, last):
             if at + ROW_LOOKAHEAD < last:
-                prefetch_row(self.table, rows[at + ROW_LOOKAHEAD])
-            sides[at] = nearer_half(self.table, rows[at], &pair, 0, gaps + at)
+                prefetch_row(table, rows[at + ROW_LOOKAHEAD])
+            sides[at] = nearer_half(table, rows[at], &pair, 0, gaps + at)
 
     cdef void part(self, Fork* fork) noexcept nogil:
         """Move the rows of the second half behind the first, each in the order they had."""
