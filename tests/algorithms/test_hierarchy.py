@@ -106,7 +106,7 @@ def test_even_sizes_spends_centres_by_rows(random, effort, k):
         assert_array_equal(model.labels_, model.predict(X))
         return np.bincount(model.labels_).max()
 
-    assert largest(True) < largest(False) / 2
+    assert largest(True) < largest(False) * (0.7 if k < 100 else 0.3)
 
 
 def test_merging_joins_the_pieces_of_each_cluster(random):

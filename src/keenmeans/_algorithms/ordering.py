@@ -2,6 +2,7 @@
 
 from functools import cmp_to_key
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def in_canonical_order(centers: Floats) -> Floats:
 def _by_all_columns(centers: Floats, lowest: Floats, step: float) -> list[int]:
     """A centre at a time, since NumPy's lexsort takes kilobytes for each column."""
 
-    def compare(first: int, second: int) -> int:
+    def compare(first: Any, second: Any) -> int:
         at = (centers[first] != centers[second]).argmax()
         return int(np.sign(centers[first, at] - centers[second, at]))
 

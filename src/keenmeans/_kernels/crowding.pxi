@@ -10,9 +10,13 @@ cdef extern from *:
     #include <omp.h>
     #else
     #define omp_get_wtime() 0.0
+    #define omp_get_num_procs() 1
     #endif
     """
     double omp_get_wtime() nogil
+    int omp_get_num_procs() nogil
+
+cdef int N_CORES = omp_get_num_procs()
 
 # In seconds.
 cdef double MOST_CREDIT = 0.02  # pays for the stray stalls of an idle machine
@@ -34,6 +38,8 @@ cdef Crowding crowding = Crowding(0, FIRST_CREDIT, SHORTEST_REST, 0)
 
 cdef inline int affordable_team(int wanted) noexcept nogil:
     cdef int halvings = crowding.halvings
+    if not 1 < wanted <= N_CORES:  # a larger team is the user's own choice, and does not spin
+        return wanted
     if halvings and omp_get_wtime() > crowding.rested_at:
         crowding.halvings = halvings = halvings - 1
         crowding.rested_at = omp_get_wtime() + crowding.rest

@@ -113,7 +113,8 @@ cdef class Job(Buffers):
         cdef double alone = cycles / CYCLES_A_SECOND
         if own[0]:
             alone = min((own[1] - began) * n_pieces / own[0], ESTIMATE_SLACK * alone)
-        account_for(alone - (omp_get_wtime() - began))
+        if self.n_threads <= N_CORES:
+            account_for(alone - (omp_get_wtime() - began))
 
     cdef inline int spend(self, double cycles) except -1 nogil:
         self.unheard += cycles

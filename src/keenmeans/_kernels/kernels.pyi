@@ -1,5 +1,6 @@
 """What each kernels_<instruction set> module exposes. Arrays are C-ordered, but for rows."""
 
+from collections.abc import Callable
 from threading import Event
 from typing import Any
 
@@ -140,6 +141,20 @@ class GroupFits:
     ) -> tuple[_Floats, _Labels, _Floats]: ...
     def solve(self, optimal: bool, cycles: float) -> tuple[_Floats, _Labels, _Floats]: ...
 
+class TreeGrower:
+    def __init__(
+        self,
+        data: Data,
+        center: _Floats,
+        gaps: _Floats,
+        plan: dict[str, float],
+        room: int,
+        propose: Callable[[_Indices, float], _Floats] | None,
+    ) -> None: ...
+    def grow(
+        self, k: int, by_size: bool, weight: float, error: float, seed: int
+    ) -> tuple[list[_Floats], list[int], _Labels]: ...
+
 class SwapSearch:
     def __init__(self, data: Data, n_clusters: int, seeds: NDArray[np.int64]) -> None: ...
     def start(self, index: int, labels: _Labels) -> None: ...
@@ -198,3 +213,4 @@ def cluster_distances(
     wide: bool,
     squared: bool,
 ) -> tuple[_Floats, _Floats]: ...
+def leaves_of(data: Data, centers: _Floats, targets: _Labels) -> _Labels: ...
