@@ -70,17 +70,16 @@ class TwoLevelPlan(NamedTuple):
     trials: int  # for each seed
     surplus: float  # seeds offered over those needed
     iterations: int  # in each group
-    regroupings: int
-    regrouped_centers: int  # a group
-    regrouped_iterations: int
+    neighbours: int  # of its centre, that a row may then move to,
+    nearby_iterations: int  # in so many iterations
     exact_cycles: float  # for iterations over all centres,
     exact_iterations: int  # or this many if that is more
 
 
 TWO_LEVELS = {
-    "quick": TwoLevelPlan(256, 1.0, 8, 2, 1.4, 4, 0, 0, 0, 0, 0),
-    "auto": TwoLevelPlan(512, 0.5, 64, 4, 1.4, 6, 2, 512, 3, 2e9, 3),
-    "thorough": TwoLevelPlan(1024, 0.25, 256, 8, 1.4, 12, 6, 1024, 6, 2e10, 20),
+    "quick": TwoLevelPlan(256, 1.0, 8, 2, 1.4, 4, 0, 0, 0, 0),
+    "auto": TwoLevelPlan(512, 0.5, 64, 4, 1.4, 6, 128, 8, 2e9, 3),
+    "thorough": TwoLevelPlan(1024, 0.25, 256, 8, 1.4, 12, 256, 20, 2e10, 20),
 }
 
 

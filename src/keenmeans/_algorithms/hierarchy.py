@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from .._rows.assignment import MemoryAssignment
-from .._rows.base import Labels
-from .._rows.checks import FLOAT64, Floats, Matrix
+from .._rows.base import Assignment, Labels
+from .._rows.checks import Floats
 from .._rows.dense import DenseRows
 from .._rows.memory import MemoryRows
+from .._rows.nearby import NearbyAssignment
+from .._rows.screens import INT16_COLUMNS
 from .._rows.survey import MemorySurvey
 from .breathing import split
 from .budgets import TwoLevelPlan
-from .lloyd import StopRule, lloyd
+from .lloyd import Descent, StopRule, lloyd
 from .merging import merge_down
 from .offers import seeds_by_error, seeds_by_rows
 from .plusplus import random_rows
@@ -50,7 +52,7 @@ def two_level_centers(
         ceil(plan.groups * sqrt(k)) if k >= _FEWEST_GROUPED else 1,
     )
     heads = _heads(survey.glance(_HEAD_ROWS * n_groups, random), n_groups, random)
-    shop = Workshop(rows, random, Steps(tell, heads, 2 + plan.regroupings))
+    shop = Workshop(rows, random, Steps(tell, heads, 2 + bool(plan.nearby_iterations)))
     if even:
         groups = grouped(rows, rows.predict(heads))
         seeds = seeds_by_rows(shop, groups, k)
@@ -64,11 +66,8 @@ def two_level_centers(
     if len(centers) > k:
         centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
         centers, labels = rows.as_centers(centers), homes.astype(np.int32)[labels]
-    for _ in range(plan.regroupings):
-        if shop.steps.stopped:
-            break
-        shop.steps.centers = centers
-        centers, _, labels = _regrouped(shop, centers, labels, plan)
+    if plan.nearby_iterations and n_groups > 1 and not shop.steps.stopped:
+        centers = _across_borders(shop, centers, labels, plan)
     return np.resize(centers, (k, centers.shape[1]))  # repeats, if too few rows differ
 
 
@@ -114,13 +113,16 @@ def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.Ran
     return centers
 
 
-def _regrouped(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan) -> _Fit:
-    """Group the centres anew, each with its rows, so that rows can cross the old borders."""
-    points = DenseRows(Matrix(centers, FLOAT64), None, False, shop.rows.n_threads)
-    count = ceil(len(centers) / plan.regrouped_centers)
-    homes = points.predict(_heads(points, count, shop.random))
-    # A centre that lost its rows joins a group that has some.
-    filled = np.bincount(homes[labels], shop.rows.weights, count) > 0
-    homes = np.where(filled[homes], homes, filled.argmax())
-    seeds = [centers[homes == home] for home in np.flatnonzero(filled)]
-    return _descend(shop, grouped(shop.rows, homes[labels]), seeds, plan.regrouped_iterations)
+def _across_borders(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan) -> Floats:
+    """Iterations in which a row may take any centre near its own, whatever its group."""
+    rows, steps = shop.rows, shop.steps
+    if not isinstance(rows, DenseRows) or rows.shape[1] > INT16_COLUMNS:
+        return centers
+
+    def watch(_: Assignment, step: Descent) -> bool:
+        steps.centers, last = step.centers, step.converged
+        steps.report(plan.nearby_iterations if last else step.n_iter, plan.nearby_iterations)
+        return steps.stopped
+
+    nearby = NearbyAssignment(rows, labels, plan.neighbours)
+    return lloyd(nearby, centers, StopRule(plan.nearby_iterations, 0), watch).centers

@@ -38,7 +38,7 @@ cdef class DenseLabeller(Labeller):
     cdef PackedRows rows
     cdef PackedCenters packed
     cdef Centers previous
-    cdef Pivots pivots
+    cdef Shortlister lister
     cdef Scratch benches
     cdef const int32_t* everyone
     cdef int32_t* slot_labels
@@ -52,13 +52,17 @@ cdef class DenseLabeller(Labeller):
     cdef readonly double decided_per_row  # reference distances, in the last pass
 
     def __init__(
-        self, PackedRows rows, Py_ssize_t n_clusters, Py_ssize_t block_panels=0, Pivots pivots=None
+        self,
+        PackedRows rows,
+        Py_ssize_t n_clusters,
+        Py_ssize_t block_panels=0,
+        Shortlister lister=None,
     ):
-        """With `pivots`, it serves only their centres, and keeps no bounds."""
+        """With a `lister`, it serves for one pass over that one's centres."""
         Labeller.__init__(self, rows.data, n_clusters)
         self.rows, self.n_clusters, self.screened_share = rows, n_clusters, 1
         self.packed = PackedCenters(rows.framing, n_clusters, self.n_threads)
-        self.pivots = pivots
+        self.lister = lister
         self.everyone = list_all(self, n_clusters)
         self.gap_stride = round_up(n_clusters, LANES)
         self.block_panels = max(block_panels, 1)
@@ -170,8 +174,8 @@ cdef class DenseLabeller(Labeller):
             listed, count = bench.active, self.list_active(gaps, first, last, bench.active)
             if count == 0:
                 return
-        elif self.pivots is not None and not self.barred:
-            i = self.pivots.shortlist(first * LANES, last * LANES, bench.active, thread)
+        elif self.lister is not None and not self.barred:
+            i = self.lister.shortlist(first * LANES, last * LANES, bench.active, thread)
             if i:
                 listed, count = bench.active, i
         bench.n_screened += count * (last - first)

@@ -63,7 +63,12 @@ class Labeller:
         self, centers: Centers, distances: _Floats | None = None, barred: _Labels | None = None
     ) -> None: ...
 
-class Pivots:
+class Shortlister: ...
+
+class Neighbourhoods(Shortlister):
+    def __init__(self, rows: PackedRows, labels: _Labels, neighbours: _Labels) -> None: ...
+
+class Pivots(Shortlister):
     def __init__(
         self,
         rows: PackedRows,
@@ -76,7 +81,11 @@ class Pivots:
 class DenseLabeller(Labeller):
     bounded: bool
     def __init__(
-        self, rows: PackedRows, n_clusters: int, block_panels: int = 0, pivots: Pivots | None = None
+        self,
+        rows: PackedRows,
+        n_clusters: int,
+        block_panels: int = 0,
+        lister: Shortlister | None = None,
     ) -> None: ...
     @property
     def screened_share(self) -> float: ...

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from .._kernels import kernels
 from .checks import Floats
 
+type Labels = NDArray[np.int32]
+
 _LANES = kernels.PANEL_ROWS
 _UNSCREENED_ROWS = 6  # fewer do not repay packing the centres
 # Up to the first, int16 saves nothing. Past the second, float32's error bound does not hold.
@@ -26,6 +28,7 @@ _PROBE_ROWS = 192  # in the trial of int8: whole panels, and a sixteenth of the 
 _PIVOTED_CENTERS, _PIVOTED_ROWS = 768, 600
 _PIVOTS = 5  # times K, squared pivots: in three columns a shortlist holds five pivots' centres
 _LISTED_ROWS = 32  # that share a shortlist
+_NEIGHBOURLY_ROWS = 16  # that pool their neighbours; the widest panel, as it decides results
 _PASS_SHARE, _DESCENT_SHARE = 0.6, 0.2  # a descent's bounds prune too
 _BOUNDED_PASS = 2e5  # a cheaper pass, over all panels, is not worth the bounds' set-up
 # A block of panels shares its bounds. It should cost enough to hide reading them, and not so much
@@ -145,6 +148,12 @@ class Screens:
             packed, kernels.Centers(data, centers), ready, first.labels, distances
         )
         return kernels.DenseLabeller(packed, len(centers), _LISTED_ROWS // _LANES, lists)
+
+    def among_neighbours(self, labels: Labels, neighbours: Labels) -> kernels.Labeller:
+        """An inexact labeller: rows choose near their last `labels`."""
+        packed = _pack(self._data, self._fine, False)
+        lists = kernels.Neighbourhoods(packed, labels, neighbours)
+        return kernels.DenseLabeller(packed, len(neighbours), _NEIGHBOURLY_ROWS // _LANES, lists)
 
     def _few_rows(self) -> kernels.Data:
         step = self._n // _PROBE_ROWS

@@ -1,6 +1,12 @@
-# Shortlists of centres, by the triangle inequality. A few centres are pivots, and the rows are
-# sorted by their nearest pivot and their distance u to it. A row's nearest centre is within u of
-# the row, and so within u + |x - p| of any point p.
+# Ways to screen a block of sorted rows against only some of the centres.
+
+cdef class Shortlister(Buffers):
+    cdef Py_ssize_t shortlist(
+        self, Py_ssize_t start, Py_ssize_t stop, int32_t* listed, int thread
+    ) noexcept nogil:
+        """List the centres for the rows in these slots, and pad the list; none stands for all."""
+        return 0
+
 
 cdef struct Anchor:
     # One thread's current pivot. The distances from it to all centres follow, in whole vectors.
@@ -9,7 +15,12 @@ cdef struct Anchor:
 
 
 @cython.final
-cdef class Pivots(Buffers):
+cdef class Pivots(Shortlister):
+    """Exact, by the triangle inequality. A few centres are pivots, and the rows are sorted by
+    their nearest pivot and their distance u to it. A row's nearest centre is within u of the row,
+    and so within u + |x - p| of any point p.
+    """
+
     cdef PackedRows rows
     cdef Centers centers, pivots
     cdef const double[::1] distances
@@ -58,7 +69,6 @@ cdef class Pivots(Buffers):
     cdef Py_ssize_t shortlist(
         self, Py_ssize_t start, Py_ssize_t stop, int32_t* listed, int thread
     ) noexcept nogil:
-        """List the centres that may be nearest to a row in these slots; none if all may."""
         cdef Table* table = &self.rows.data.table
         cdef Py_ssize_t slot, row, i, count = 0, pivot = self.slot_pivots[start]
         cdef double own = 0, to_pivot = 0
@@ -78,4 +88,41 @@ cdef class Pivots(Buffers):
             if near:
                 count = list_lanes(near, i * LANES, listed, count)
         pad_list(listed, count, self.centers.points.count)
+        return count
+
+
+@cython.final
+cdef class Neighbourhoods(Shortlister):
+    """Inexact: a block's rows see only their last centres and the neighbours of those."""
+
+    cdef const int32_t[:, ::1] neighbours
+    cdef int32_t* slot_labels
+    cdef Py_ssize_t n_rows
+    cdef Scratch seen  # for each centre, the end of the last block that listed it
+
+    def __init__(self, PackedRows rows, const int32_t[::1] labels, const int32_t[:, ::1] neighbours):
+        """Sorts the rows by these labels."""
+        cdef Py_ssize_t n = labels.shape[0], k = neighbours.shape[0]
+        cdef Buffers passing = Buffers()
+        self.neighbours, self.n_rows = neighbours, n
+        self.slot_labels = <int32_t*>memcpy(self.reserve(4 * n), &labels[0], 4 * n)
+        sort_slots(rows, self.slot_labels, <float*>passing.reserve_zeros(4 * n), k)
+        self.seen = self.reserve_each(rows.data.n_threads, k * sizeof(Py_ssize_t))
+        memset(self.seen.memory, 0, rows.data.n_threads * self.seen.stride)
+
+    cdef Py_ssize_t shortlist(
+        self, Py_ssize_t start, Py_ssize_t stop, int32_t* listed, int thread
+    ) noexcept nogil:
+        cdef Py_ssize_t* seen = <Py_ssize_t*>block_of(self.seen, thread)
+        cdef Py_ssize_t slot, i, count = 0, width = self.neighbours.shape[1]
+        cdef int32_t own = -1, center
+        for slot in range(start, min(stop, self.n_rows)):
+            if self.slot_labels[slot] != own:
+                own = self.slot_labels[slot]
+                for i in range(width + 1):
+                    center = self.neighbours[own, i] if i < width else own
+                    listed[count] = center
+                    count += seen[center] != stop
+                    seen[center] = stop
+        pad_list(listed, count, self.neighbours.shape[0])
         return count
