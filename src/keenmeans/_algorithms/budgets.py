@@ -68,21 +68,29 @@ class TwoLevelPlan(NamedTuple):
     groups: float  # times the root of K
     seed_rows: int  # a cluster
     trials: int  # for each seed
-    surplus: float  # seeds offered over those needed
     iterations: int  # in each group
     neighbours: int  # of its centre, that a row may then move to,
     nearby_iterations: int  # in so many iterations
-    exact_cycles: float  # for iterations over all centres,
-    exact_iterations: int  # or this many if that is more
+    exact_cycles: float  # for iterations over all centres
 
 
+# Chosen on SIFT descriptors, token embeddings and Fashion-MNIST at K = 1,000 to 16,384: "quick" to
+# pass SuperKMeans's SSE, and "auto" to come within 1% of "plain".
 TWO_LEVELS = {
-    "quick": TwoLevelPlan(256, 1.0, 8, 2, 1.4, 4, 0, 0, 0, 0),
-    "auto": TwoLevelPlan(512, 0.5, 64, 4, 1.4, 6, 128, 8, 2e9, 3),
-    "thorough": TwoLevelPlan(1024, 0.25, 256, 8, 1.4, 12, 256, 20, 2e10, 20),
+    "quick": TwoLevelPlan(256, 1.0, 8, 2, 3, 32, 2, 0),
+    "auto": TwoLevelPlan(512, 0.5, 64, 4, 4, 128, 20, 2e9),
+    "thorough": TwoLevelPlan(1024, 0.25, 256, 8, 12, 256, 60, 2e10),
 }
+# Further iterations would trade even sizes for SSE.
+_EVEN = {"groups": 1.0, "neighbours": 64, "nearby_iterations": 10, "exact_cycles": 0}
+# Finding each centre's neighbours takes K * K steps. Past this many a row, `quick` gains more from
+# two further iterations within the groups.
+_NEIGHBOUR_STEPS = 100
 
 
 def two_level_plan(effort: str, shape: tuple[int, int], k: int, even: bool) -> TwoLevelPlan | None:
     """None where a fit of all centres at once is better for its time."""
-    return TWO_LEVELS.get(effort) if k >= (2 if even else 2048) else None
+    plan = TWO_LEVELS.get(effort) if k >= (2 if even else 2048) else None
+    if plan and effort == "quick" and k * k > _NEIGHBOUR_STEPS * shape[0]:
+        return plan._replace(iterations=plan.iterations + 2, nearby_iterations=0)
+    return plan._replace(**_EVEN) if plan and even and effort == "auto" else plan

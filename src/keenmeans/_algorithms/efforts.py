@@ -8,6 +8,7 @@ import numpy as np
 from .._rows.assignment import MemoryAssignment
 from .._rows.base import Assignment, Rows
 from .._rows.checks import Floats
+from .._rows.dense import DenseRows
 from .._rows.memory import MemoryRows
 from . import one_dimension
 from .breathing import breathe
@@ -44,6 +45,7 @@ _SETTLING = 4  # iterations before that search, each far cheaper than its single
 # The share of a run that is done after seeding, the first descent and the search; as timed.
 _SEEDED, _DESCENDED, _SEARCHED = 0.2, 0.35, 0.6
 _TWO_LEVELS_DONE = 0.5
+_FEWEST_EXACT = 3  # iterations; on SIFT descriptors they ended within 0.6% of `plain`
 
 
 class Run:
@@ -192,8 +194,11 @@ class Run:
         )
         if not self.objective.is_plain_sse:
             pool = self.objective.inliers(pool, isqrt(k), self.random)
-        n_iter = max(plan.exact_iterations, int(plan.exact_cycles / pass_cycles(rows.shape, k)))
-        n_iter = max(n_iter, not self.objective.is_plain_sse)
+        n_iter = int(plan.exact_cycles / pass_cycles(rows.shape, k))
+        if not self.objective.is_plain_sse or (
+            plan.exact_cycles and not isinstance(rows, DenseRows)
+        ):
+            n_iter = max(n_iter, _FEWEST_EXACT)  # nothing else has trimmed, or crossed the borders
         cycles = (plan.trials + plan.iterations) * pass_cycles(pool.shape, isqrt(k))
         tell = self.reporter.teller("seeding", _TWO_LEVELS_DONE if n_iter else 1.0, cycles)
         centers = two_level_centers(pool, k, plan, self.options.even_sizes, self.random, tell)

@@ -27,7 +27,7 @@ from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
 
 _HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
-_EVENINGS, _UNEVEN = 2, 3.0
+_EVENINGS, _UNEVEN = 1, 4.0
 _SAME = 1e-12  # the rounding of a mean
 _FEWEST_GROUPED = 64  # centres
 
@@ -74,14 +74,15 @@ def two_level_centers(
 def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Floats:
     """Seeded by weight, so that groups are even in rows and no fit is large."""
     seeds = points.as_centers(points.take(random_rows(points, count, random)))
-    return lloyd(MemoryAssignment(points), seeds, StopRule(_HEAD_ITERATIONS, 0)).centers
+    return lloyd(MemoryAssignment(points, brief=True), seeds, StopRule(_HEAD_ITERATIONS, 0)).centers
 
 
 def _descend(
     shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int, evenings: int = 0
 ) -> _Fit:
-    def fit(index: int, part: MemoryRows, random: np.random.RandomState) -> _Fit:
-        assignment, centers = MemoryAssignment(part), seeds[index]
+    def fit(index: int, random: np.random.RandomState) -> _Fit:
+        part, centers = groups[index].open(shop.rows), seeds[index]
+        assignment = MemoryAssignment(part, brief=True)
         for _ in range(evenings):
             centers = _evened(assignment, centers, random)
         stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0)

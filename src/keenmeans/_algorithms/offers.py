@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from .._rows.base import Census, Indices
 from .._rows.checks import Floats
-from .._rows.memory import MemoryRows
 from .._rows.survey import MemorySurvey
 from .budgets import TwoLevelPlan
 from .plusplus import plusplus
 from .sampling import COARSENESS, chances_for
 from .workshop import Group, Workshop, grouped
 
-_SPARE_SEEDS = 4  # that any group offers beyond its expected share
+_SURPLUS, _SPARE_SEEDS = 1.3, 4  # a group offers so many times its expected share, and so many more
 _GROWTH = 2.5  # of an offer that was taken whole
 # Borders cut through some true clusters, and each piece takes a seed. Where a tenth more seeds
 # would still lower the cost by this much, more are taken and the closest are merged afterwards.
@@ -31,7 +30,7 @@ class Offer(NamedTuple):
     is_all: bool  # no further seed would gain
 
 
-type Bidder = Callable[[Group, MemoryRows, int, np.random.RandomState], Offer]
+type Bidder = Callable[[Group, int, np.random.RandomState], Offer]
 
 
 class _Market:
@@ -59,8 +58,8 @@ class _Market:
             if not any(wanted):
                 return counts
 
-    def _ask(self, index: int, part: MemoryRows, random: np.random.RandomState) -> Offer:
-        return self._bid(self._groups[index], part, self._asked[index], random)
+    def _ask(self, index: int, random: np.random.RandomState) -> Offer:
+        return self._bid(self._groups[index], self._asked[index], random)
 
     def cost(self, counts: NDArray[np.intp]) -> float:
         return sum(self._offers[i].costs[count - 1] for i, count in enumerate(counts))
@@ -85,14 +84,15 @@ def seeds_by_error(
     errors = errors[census.weights[: len(errors)] > 0]
     # A few far rows can make up the error, so the rows have a say in the first guess.
     guess = np.sqrt(errors / (errors.sum() or 1) * [len(group.members) for group in groups])
-    expected = plan.surplus * k * guess / (guess.sum() or 1)
+    expected = _SURPLUS * k * guess / (guess.sum() or 1)
 
-    def bid(group: Group, part: MemoryRows, count: int, random: np.random.RandomState) -> Offer:
-        chosen, costs = plusplus(part, min(count, len(group.members)), random, plan.trials)
+    def bid(group: Group, count: int, random: np.random.RandomState) -> Offer:
+        most = min(count, len(group.members))
+        chosen, costs = plusplus(group.open(rows), most, random, plan.trials)
         length = min(int(np.count_nonzero(costs)) + 1, len(costs))
         chosen, costs = chosen[:length], costs[:length]
         chosen = group.members[chosen] if group.is_copied else chosen
-        return Offer(chosen, _merits(costs, plan.trials), costs, length < count or not costs[-1])
+        return Offer(chosen, _merits(costs), costs, length < count or not costs[-1])
 
     market = None
     if plan.seed_rows * k < rows.n_present() / 2:
@@ -115,7 +115,7 @@ def seeds_by_error(
     return market.seeds(counts)
 
 
-def _merits(costs: Floats, trials: int) -> Floats:
+def _merits(costs: Floats) -> Floats:
     """What each further seed gains, evened out over luck."""
     # The cost a seed is the steadier guide: it is equal across groups in the best share-out
     # (Gersho 1979), and stays high for as long as a far cluster is uncovered.
@@ -126,18 +126,23 @@ def seeds_by_rows(shop: Workshop, groups: list[Group], k: int) -> list[Floats]:
     """K distinct rows drawn by weight, each group's number in step with its weight."""
     weights = np.array([group.weight() for group in groups])
 
-    def bid(group: Group, part: MemoryRows, count: int, random: np.random.RandomState) -> Offer:
-        own = group.own(part.all_weights())
+    def bid(group: Group, count: int, random: np.random.RandomState) -> Offer:
         # Successive draws by weight, without replacement (Efraimidis and Spirakis 2006).
-        order = np.argsort(random.standard_exponential(len(own)) / own, kind="stable")[:count]
-        chosen = group.members[order]
+        size = len(group.members)
+        keys = random.standard_exponential(size)
+        keys = keys if group.weights is None else keys / group.weights
+        order = np.flatnonzero(
+            keys <= np.partition(keys, min(count, size) - 1)[min(count, size) - 1]
+        )
+        chosen = group.members[order[np.argsort(keys[order], kind="stable")]]
         points = shop.rows.take(chosen) + 0.0  # no negative zero
-        firsts = np.array(
-            sorted({bytes(points[i]): i for i in reversed(range(len(order)))}.values())
+        backwards = points.view(f"V{points[0].nbytes}")[::-1, 0].tolist()
+        firsts = np.sort(
+            list(dict(zip(backwards, reversed(range(len(points))), strict=True)).values())
         )
         # A repeated row uses up a draw: rows that no centre can part ask for no more centres.
         merits = np.append(inf, group.weight() / (firsts[1:] + 0.5))
-        return Offer(chosen[firsts], merits, np.zeros(len(firsts)), count >= len(own))
+        return Offer(chosen[firsts], merits, np.zeros(len(firsts)), count >= size)
 
     market = _Market(shop, groups, bid, _OVERSHOOT * k * weights / weights.sum())
     counts = market.take(k)

@@ -78,7 +78,7 @@ class Workshop(NamedTuple):
 
     def run[T](
         self,
-        work: Callable[[int, MemoryRows, np.random.RandomState], T],
+        work: Callable[[int, np.random.RandomState], T],
         groups: Sequence[Group],
         counts: Sequence[int],
     ) -> list[T]:
@@ -87,7 +87,7 @@ class Workshop(NamedTuple):
 
         def task(index: int) -> T:
             with lent_random_state(seeds[index]) as random:
-                return work(index, groups[index].open(self.rows), random)
+                return work(index, random)
 
         order = sorted(range(len(groups)), key=lambda i: -len(groups[i].members) * counts[i])
         copied = [i for i in order if counts[i] and groups[i].is_copied]

@@ -19,10 +19,11 @@ class MemoryAssignment(Assignment):
     rows: MemoryRows
     labels: Labels  # overwritten by the next centres
 
-    def __init__(self, rows: MemoryRows, trim: float = 0.0) -> None:
+    def __init__(self, rows: MemoryRows, trim: float = 0.0, brief: bool = False) -> None:
+        """`brief` foretells too few iterations to repay sorting the rows."""
         self.rows, self.trim = rows, trim
         self.trimmed: Marks | None = None  # rows that totals, inertia and refills pass over
-        self._tracker = rows.tracker()
+        self._tracker = rows.tracker(brief)
         self._centers: Floats | None = None
         self._distances: Floats | None = None
         self._totals: kernels.Totals | None = None

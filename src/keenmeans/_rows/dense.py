@@ -50,8 +50,8 @@ class DenseRows(MemoryRows):
         out = _returnable((len(rows), self.shape[1]), self.source.dtype)
         return self.source.take(rows, axis=0, out=out, mode="clip")  # "raise" would buffer `out`
 
-    def tracker(self) -> Tracker:
-        return DenseTracker(self.screens)
+    def tracker(self, brief: bool) -> Tracker:
+        return DenseTracker(self.screens, brief)
 
     def labeller(self, centers: Floats) -> kernels.Labeller:
         return self.screens.for_one_pass(centers)

@@ -53,8 +53,8 @@ class MemoryRows(Rows):
         """The kernels' view of the values, weights and scales."""
 
     @abstractmethod
-    def tracker(self) -> Tracker:
-        """A new source of labellers for one assignment."""
+    def tracker(self, brief: bool) -> Tracker:
+        """A new source of labellers for one assignment. A `brief` one keeps no bounds."""
 
     @abstractmethod
     def labeller(self, centers: Floats) -> kernels.Labeller:

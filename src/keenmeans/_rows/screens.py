@@ -106,14 +106,14 @@ class Screens:
         packed = self._packed or _pack(self._data, self._one_off(centers), False)
         return kernels.DenseLabeller(packed, len(centers))
 
-    def for_descent(self, centers: Floats) -> _Schedule | None:
+    def for_descent(self, centers: Floats, brief: bool) -> _Schedule | None:
         k = len(centers)
         if self._unscreened or k == 1 or self._pivots(centers, _DESCENT_SHARE) is not None:
             return None
         packed, cost = self._for_many_passes(), self._screen_cost(self._fine, k)
         spare = self._spare + self._lent - self._kept_bytes() + _SPARE_PER_CLUSTER * k / self._n
         block_panels = ceil(max(4 * (k + _LANES) / _LANES / spare, _BLOCK_COST[0] / cost))
-        if cost * self._n / _LANES < _BOUNDED_PASS or cost * block_panels > _BLOCK_COST[1]:
+        if brief or cost * self._n / _LANES < _BOUNDED_PASS or cost * block_panels > _BLOCK_COST[1]:
             block_panels = 0
         sort = _LANES * _ROW_SORT.of(self._d * self._values.itemsize)
         return _Schedule(packed, k, block_panels, cost, sort)
@@ -202,8 +202,8 @@ def _pack(data: kernels.Data, encoding: int, keep: bool) -> kernels.PackedRows:
 
 
 class DenseTracker(Tracker):
-    def __init__(self, screens: Screens) -> None:
-        self._screens = screens
+    def __init__(self, screens: Screens, brief: bool) -> None:
+        self._screens, self._brief = screens, brief
         self._schedule: _Schedule | None = None
 
     def labeller(self, centers: Floats, descending: bool) -> kernels.Labeller:
@@ -213,7 +213,7 @@ class DenseTracker(Tracker):
             return self._schedule.labeller
         if descending:
             self._schedule = None  # free the old bounds first
-            self._schedule = self._screens.for_descent(centers)
+            self._schedule = self._screens.for_descent(centers, self._brief)
             if self._schedule:
                 return self._schedule.labeller
         return self._screens.for_one_pass(centers)

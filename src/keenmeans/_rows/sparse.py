@@ -26,7 +26,7 @@ class SparseRows(MemoryRows):
             np.ascontiguousarray(X.indices, np.int32),
         )
 
-    def tracker(self) -> Tracker:
+    def tracker(self, brief: bool) -> Tracker:
         return Tracker(self.labeller)
 
     def _repays_screen(self) -> bool:
