@@ -21,7 +21,7 @@ _OVERHEAD_ITERATIONS = 6  # what a breath costs besides its descents
 def breathe(
     pool: MemoryAssignment,
     centers: Floats,
-    tolerance: float,
+    stop: StopRule,
     iterations: float,
     persistent: bool,
     random: np.random.RandomState,
@@ -37,9 +37,9 @@ def breathe(
         centers = _split_worst(pool, centers, depth, random)
         if not (added := len(centers) - k):
             break
-        centers, inhaled, *_ = lloyd(pool, centers, StopRule(_INHALE_ITERATIONS, tolerance))
+        centers, inhaled, *_ = lloyd(pool, centers, stop._replace(max_iter=_INHALE_ITERATIONS))
         centers = _drop_least_useful(pool, centers, added)
-        centers, exhaled, *_ = lloyd(pool, centers, StopRule(_EXHALE_ITERATIONS, tolerance))
+        centers, exhaled, *_ = lloyd(pool, centers, stop._replace(max_iter=_EXHALE_ITERATIONS))
         iterations -= inhaled + exhaled + _OVERHEAD_ITERATIONS
         inertia = pool.cost_of(centers)
         if inertia < least * (1 - _LEAST_GAIN):

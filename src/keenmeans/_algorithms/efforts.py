@@ -24,7 +24,7 @@ from .budgets import (
     two_level_plan,
 )
 from .hierarchy import two_level_centers
-from .lloyd import Descent, StopRule, lloyd
+from .lloyd import MOMENTUM, Descent, StopRule, lloyd
 from .objective import Objective
 from .options import Options
 from .ordering import in_canonical_order
@@ -39,7 +39,7 @@ _FEWEST_SWAPS = 0.25  # a cluster; where the budget buys fewer, breathing gains 
 # variance, and so the tolerance, huge; a search goes on while it gains this many times `tol`.
 _RELATIVE_TOL = 10
 # Where K centres leave less than this share of the variance, a misplaced one costs so much that
-# even `quick` searches. Elsewhere a search would only fit the noise of its small sample.
+# even `quick` searches, whatever that costs.
 _CLUSTERED = 0.2
 _SETTLING = 4  # iterations before that search, each far cheaper than its single-row moves
 # The share of a run that is done after seeding, the first descent and the search; as timed.
@@ -56,6 +56,10 @@ class Run:
         self.k = options.n_clusters
         self.objective = Objective(options.trim, fixed=options.fixed_centers)
         self.own_start = isinstance(options.init, str) and options.init == "k-means++"
+        # Momentum takes two more copies of the centres, which wide sparse rows have no room for.
+        is_roomy = rows.source.size >= self.k * rows.shape[1]
+        is_textbook = options.effort == "plain" or not self.own_start or self.objective.n_fixed
+        self.momentum = MOMENTUM if is_roomy and not is_textbook else 0.0
 
     def __call__(self) -> Descent:
         self.whole = self.objective.assignment(self.rows)
@@ -86,7 +90,7 @@ class Run:
         tol = self.options.tol
         if tol and not self.objective.is_plain_sse:  # outliers would inflate the variance
             rows = self.objective.inliers(self.sampler.draw(rows, SEED_ROWS), 1, self.random)
-        return StopRule(self.options.max_iter, tol and tol * rows.variance())
+        return StopRule(self.options.max_iter, tol and tol * rows.variance(), self.momentum)
 
     def tightened(self, stop: StopRule, pool: MemoryAssignment, centers: Floats) -> StopRule:
         error = pool.cost_of(centers) / pool.rows.total_weight()
@@ -140,7 +144,9 @@ class Run:
         stop = self.stop_for(seeds)
         centers = self.start(seeds, plan.seed_trials)
         if self.own_start and not self.options.even_sizes and self.k > 1:
-            centers, stop = self.search_briefly(self.assignment(seeds), centers, stop)
+            centers, stop = self.search_briefly(
+                self.assignment(seeds), centers, stop, plan.can_search
+            )
         del seeds
         stop = stop._replace(max_iter=min(stop.max_iter, plan.iterations))
         is_last = pool is self.rows or not plan.is_thin
@@ -151,11 +157,11 @@ class Run:
         return self.descend(self.whole, descent.centers, stop._replace(max_iter=1))
 
     def search_briefly(
-        self, pool: MemoryAssignment, centers: Floats, stop: StopRule
+        self, pool: MemoryAssignment, centers: Floats, stop: StopRule, is_cheap: bool
     ) -> tuple[Floats, StopRule]:
         rows, stop = pool.rows, self.tightened(stop, pool, centers)
         spread = rows.variance() * rows.shape[1] * rows.total_weight()
-        if pool.cost_of(centers) < _CLUSTERED * spread and not self.reporter.stopped:
+        if (is_cheap or pool.cost_of(centers) < _CLUSTERED * spread) and not self.reporter.stopped:
             centers = lloyd(pool, centers, stop._replace(max_iter=_SETTLING)).centers
             search = partial(self.improve, stop, BUDGETS["quick"], _DESCENDED)
             centers = self.objective.refine(pool, centers, stop, search)
@@ -243,4 +249,4 @@ class Run:
         tell = self.reporter.teller(
             "search", until, budget.breaths * pass_cycles(rows.shape, self.k)
         )
-        return breathe(pool, centers, stop.tolerance, budget.breaths, persistent, self.random, tell)
+        return breathe(pool, centers, stop, budget.breaths, persistent, self.random, tell)

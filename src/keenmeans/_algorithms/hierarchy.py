@@ -19,7 +19,7 @@ from .._rows.screens import INT16_COLUMNS
 from .._rows.survey import MemorySurvey
 from .breathing import split
 from .budgets import TwoLevelPlan
-from .lloyd import Descent, StopRule, lloyd
+from .lloyd import MOMENTUM, Descent, StopRule, lloyd
 from .merging import merge_down
 from .offers import seeds_by_error, seeds_by_rows
 from .plusplus import random_rows
@@ -74,7 +74,9 @@ def two_level_centers(
 def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Floats:
     """Seeded by weight, so that groups are even in rows and no fit is large."""
     seeds = points.as_centers(points.take(random_rows(points, count, random)))
-    return lloyd(MemoryAssignment(points, brief=True), seeds, StopRule(_HEAD_ITERATIONS, 0)).centers
+    return lloyd(
+        MemoryAssignment(points, brief=True), seeds, StopRule(_HEAD_ITERATIONS, 0, MOMENTUM)
+    ).centers
 
 
 def _descend(
@@ -85,7 +87,7 @@ def _descend(
         assignment = MemoryAssignment(part, brief=True)
         for _ in range(evenings):
             centers = _evened(assignment, centers, random)
-        stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0)
+        stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0, MOMENTUM)
         centers = lloyd(assignment, centers, stop).centers
         if not assignment.totals().weights.all():  # ends at the first iteration without a refill
             centers = lloyd(assignment, centers, StopRule(len(centers), inf)).centers
@@ -126,4 +128,4 @@ def _across_borders(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLe
         return steps.stopped
 
     nearby = NearbyAssignment(rows, labels, plan.neighbours)
-    return lloyd(nearby, centers, StopRule(plan.nearby_iterations, 0), watch).centers
+    return lloyd(nearby, centers, StopRule(plan.nearby_iterations, 0, MOMENTUM), watch).centers

@@ -70,6 +70,10 @@ class Sampler:
     def _refined(self, rough: _Rough | None, glance: MemoryRows) -> _Rough:
         count, held = min(self._k, _MOST_ROUGH), None if rough is None else rough.centers
         chosen, costs = plusplus(glance, count, self._random, 1, held)
+        if held is None and costs[0] <= 2 * COARSENESS * costs[-1]:  # a seed costs twice the mean's
+            mean = glance.mean()
+            if (spread := glance.total(glance.distances_to(mean))) <= COARSENESS * costs[-1]:
+                return _Rough(mean, spread)
         last = int(np.argmax(costs <= COARSENESS * costs[-1]))
         seeds = glance.take(chosen[: last + 1])
         return _Rough(seeds if held is None else np.concatenate([held, seeds]), costs[last])

@@ -32,9 +32,10 @@ from .storage import StoredEstimator
 
 _RULES = RULES | {"n_subspaces": whole(1)}
 # With few rows a centre, a quick fit's sample is too thin for a codebook, so iterations on all rows
-# follow until they have visited this many. On SIFT descriptors and token embeddings at K = 256,
+# follow until they, and its own, have visited this many. On SIFT descriptors and token embeddings at K = 256,
 # that brought the SSE from up to 2% above faiss's to level with it.
-_POLISHED_ROWS, _MOST_POLISH = 600, 6
+_POLISHED_ROWS, _MOST_POLISH = 700, 6
+_MOST_COPIED = 1 / 8
 _FEWEST_SHARED_TERMS = 1e7  # encoding less, by estimate, is quicker than starting threads
 
 
@@ -100,16 +101,22 @@ class ProductQuantizer(
         subspace = partial(_subspace, matrix, as_weights(sample_weight, n), d // count)
         check_enough_rows(subspace(0, 1), k)
         seeds, codes = draw_seeds(self.random_state, count), _room_for_codes(n * encode, count, k)
-        polish = min(_POLISHED_ROWS * k // n, _MOST_POLISH) if self.effort == "quick" else 0
+        polish = min(max(_POLISHED_ROWS * k // n - 1, 0), _MOST_POLISH) * (self.effort == "quick")
+
+        team = thread_count(self.n_threads)
 
         def train(index: int, n_threads: int) -> tuple[NDArray[Any], float, int]:
             rows = subspace(index, n_threads)
+            # A narrow slice costs a cache line a row in each pass, so those in use are copied if
+            # they are a small part of X.
+            if team / n_threads <= _MOST_COPIED * count:
+                rows = rows.subset(np.arange(n), rows.weights)
             found = fit_alone(rows, k, self.effort, int(seeds[index]), polish)
             if encode:
                 codes[:, index] = found.labelling.labels
             return found.centers, found.labelling.inertia, found.labelling.n_filled
 
-        fits = share_threads(train, range(count), thread_count(self.n_threads))
+        fits = share_threads(train, range(count), team)
         centers, inertias, n_filled = zip(*fits, strict=True)
         warn_of_shortfalls(dict(enumerate(n_filled)), k, "sub-space")
         self._match_names(X, reset=True)
