@@ -86,7 +86,7 @@ class QuickPlan(NamedTuple):
 # Each (least, most), chosen to pass the SSE of faiss and SuperKMeans on real data at K = 10 to 300.
 _QUICK_ROWS_PER_CLUSTER = (16, 256)
 _QUICK_SEED_ROWS_PER_CLUSTER = (8, 24)
-_QUICK_ITERATIONS = (4, 12)
+_QUICK_ITERATIONS, _QUICK_UNSAMPLED_ITERATIONS = (4, 12), (5, 18)
 _QUICK_FEWEST_ROWS, _QUICK_FEWEST_SEED_ROWS = 4096, 1024
 _QUICK_SEED_SHARE = 1 / 16  # of the rows
 _QUICK_PASSES, _QUICK_CYCLES = 1.25, 5e6  # that the iterations may cost
@@ -108,7 +108,8 @@ def quick_plan(shape: tuple[int, int], k: int) -> QuickPlan:
     is_lonely = seeds < _LONELY_ROWS_PER_CLUSTER * k and d > _LONELY_COLUMNS
     trials = 1 if is_lonely else _QUICK_TRIALS
     is_thin = rows < _THIN_ROWS_PER_CLUSTER * k
-    iterations = _within(cycles / pass_cycles((min(rows, n), d), k), _QUICK_ITERATIONS)
+    limits = _QUICK_ITERATIONS if rows < n else _QUICK_UNSAMPLED_ITERATIONS
+    iterations = _within(cycles / pass_cycles((min(rows, n), d), k), limits)
     return QuickPlan(rows, seeds, trials, iterations, is_thin, n >= _SPARE_SEARCH * seeds)
 
 
@@ -138,8 +139,8 @@ TWO_LEVELS = {
 _MANY_CELLS = 1e5  # of the centres; with wide rows, `quick` gains from fewer centres
 # Further iterations would trade even sizes for SSE.
 _EVEN = {"groups": 1.0, "neighbours": 64, "nearby_iterations": 10, "exact_cycles": 0}
-# Finding each centre's neighbours takes K * K steps. Past the first of these a row, `quick` has time
-# for one iteration among them; past the second it gains more from one within the groups.
+# Finding each centre's neighbours takes K * K steps. Past the first of these a row, `quick` has
+# time for one iteration among them; past the second it gains more from one within the groups.
 _CHEAP_NEIGHBOUR_STEPS, _NEIGHBOUR_STEPS = 30, 100
 
 

@@ -27,9 +27,12 @@ from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
 
 _HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
-_EVENINGS, _UNEVEN = 1, 4.0
+# A cluster gives up its centre to one this many times as heavy. From 2.5 to 6, a lower figure
+# traded 0.2% of SSE for 2% fewer missed neighbours.
+_UNEVEN = 4.0
+_UNGROUPED_EVENINGS = 10  # groups even the sizes out by themselves, and need only one
 _SAME = 1e-12  # the rounding of a mean
-_FEWEST_GROUPED = 64  # centres
+_FEWEST_GROUPED = 64  # centres; fewer are hardly quicker in groups
 
 
 class _Fit(NamedTuple):
@@ -61,7 +64,8 @@ def two_level_centers(
         groups = grouped(rows, survey.labels)
         seeds = seeds_by_error(shop, groups, k, plan, survey, census)
     del survey
-    fit = _descend(shop, groups, seeds, plan.iterations, _EVENINGS * even)
+    evenings = even * (1 if n_groups > 1 else _UNGROUPED_EVENINGS)
+    fit = _descend(shop, groups, seeds, max(plan.iterations - evenings, 1), evenings)
     centers, labels = fit.centers, fit.labels
     if len(centers) > k:
         centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
@@ -87,7 +91,7 @@ def _descend(
         assignment = MemoryAssignment(part, brief=True)
         for _ in range(evenings):
             centers = _evened(assignment, centers, random)
-        stop = StopRule(1 if shop.steps.stopped else iterations - evenings, 0, MOMENTUM)
+        stop = StopRule(1 if shop.steps.stopped else iterations, 0, MOMENTUM)
         centers = lloyd(assignment, centers, stop).centers
         if not assignment.totals().weights.all():  # ends at the first iteration without a refill
             centers = lloyd(assignment, centers, StopRule(len(centers), inf)).centers

@@ -9,7 +9,7 @@ import numpy as np
 from .._rows.base import Assignment, Totals
 from .._rows.checks import Floats
 
-# Nesterov's momentum. On six real sets, 0.7 to 0.9 halved the iterations and ended 0.1 to 0.8% lower.
+# Nesterov's. On six real sets, 0.7 to 0.9 about halved the iterations and ended up to 0.8% lower.
 MOMENTUM = 0.75
 _LONGEST_LEAD = 100  # iterations; only plain ones are sure to converge
 

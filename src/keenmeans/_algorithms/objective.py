@@ -67,9 +67,12 @@ class Objective(NamedTuple):
             if before.inertia == 0:
                 break
             if self.trim:
+                pool.release()
                 kept = MemoryAssignment(_without(pool.rows, before.trimmed))
                 kept.n_fixed = self.n_fixed
-                better = lloyd(pool, search(kept, centers), stop).centers
+                better = search(kept, centers)
+                del kept
+                better = lloyd(pool, better, stop).centers
             else:
                 better = search(pool, centers)
             if pool.labelling(better).inertia < before.inertia * (1 - _LEAST_GAIN):

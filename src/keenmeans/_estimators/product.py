@@ -32,8 +32,8 @@ from .storage import StoredEstimator
 
 _RULES = RULES | {"n_subspaces": whole(1)}
 # With few rows a centre, a quick fit's sample is too thin for a codebook, so iterations on all rows
-# follow until they, and its own, have visited this many. On SIFT descriptors and token embeddings at K = 256,
-# that brought the SSE from up to 2% above faiss's to level with it.
+# follow until they, and its own, have visited this many. On SIFT descriptors and token embeddings
+# at K = 256, that brought the SSE from up to 2% above faiss's to level with it.
 _POLISHED_ROWS, _MOST_POLISH = 700, 6
 _MOST_COPIED = 1 / 8
 _FEWEST_SHARED_TERMS = 1e7  # encoding less, by estimate, is quicker than starting threads

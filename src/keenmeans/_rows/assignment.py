@@ -54,6 +54,11 @@ class MemoryAssignment(Assignment):
         labeller.label(kernels.Centers(self.rows.data, self._centers), found, self.labels)
         return found
 
+    def release(self) -> None:
+        """Free the bounds and the packed rows, before another assignment takes the room."""
+        self._tracker, self._centers = self.rows.tracker(False), None
+        self.rows.release()
+
     def restart(self) -> None:
         self._totals = None
 
