@@ -245,7 +245,7 @@ def test_verbose_prints_each_split(make_groups, capsys):
 
 @pytest.mark.parametrize("options", [{"n_clusters": 3000}, {"n_init": 10**9}], ids=list)
 def test_an_interrupted_fit_leaves_the_model_as_it_was(make_groups, options):
-    X = make_groups(8000, 8, 20)
+    X = make_groups(100_000, 8, 20)
     model = BisectingKMeans(3, random_state=0, n_threads=2).fit(X)
     labels, answers = model.labels_, iter([False])
     kernels.halt_when(SimpleNamespace(is_set=lambda: next(answers, True)))
