@@ -121,7 +121,7 @@ class TwoLevelPlan(NamedTuple):
     fewest_centers: int
     rows: int  # a cluster, in the sample that is fitted
     groups: float  # times the root of K
-    seed_rows: int  # a cluster
+    seed_rows: tuple[int, int]  # a cluster, at least and at most
     trials: int  # for each seed
     iterations: int  # in each group
     neighbours: int  # of its centre, that a row may then move to,
@@ -132,9 +132,9 @@ class TwoLevelPlan(NamedTuple):
 # Chosen on SIFT descriptors, token embeddings and Fashion-MNIST at K = 1,000 to 16,384: "quick" to
 # pass SuperKMeans's SSE, and "auto" to come within 1% of "plain".
 TWO_LEVELS = {
-    "quick": TwoLevelPlan(512, 256, 1.0, 8, 2, 3, 32, 2, 0),
-    "auto": TwoLevelPlan(768, 512, 0.5, 64, 4, 4, 128, 20, 2e9),
-    "thorough": TwoLevelPlan(4096, 1024, 0.25, 256, 8, 12, 256, 60, 2e10),
+    "quick": TwoLevelPlan(512, 256, 1.0, (3, 8), 2, 3, 32, 2, 0),
+    "auto": TwoLevelPlan(768, 512, 0.5, (64, 64), 4, 4, 128, 20, 2e9),
+    "thorough": TwoLevelPlan(4096, 1024, 0.25, (256, 256), 8, 12, 256, 60, 2e10),
 }
 _MANY_CELLS = 1e5  # of the centres; with wide rows, `quick` gains from fewer centres
 # Further iterations would trade even sizes for SSE.

@@ -16,6 +16,7 @@ from .sampling import COARSENESS, chances_for
 from .workshop import Group, Workshop, grouped
 
 _SURPLUS, _SPARE_SEEDS = 1.3, 4  # a group offers so many times its expected share, and so many more
+_SEED_SHARE = 0.2  # of the rows; seeding on more would outlast the iterations
 _GROWTH = 2.5  # of an offer that was taken whole
 # Borders cut through some true clusters, and each piece takes a seed. Where a tenth more seeds
 # would still lower the cost by this much, more are taken and the closest are merged afterwards.
@@ -34,8 +35,16 @@ type Bidder = Callable[[Group, int, np.random.RandomState], Offer]
 
 
 class _Market:
-    def __init__(self, shop: Workshop, groups: list[Group], bid: Bidder, expected: Floats) -> None:
+    def __init__(
+        self,
+        shop: Workshop,
+        groups: list[Group],
+        bid: Bidder,
+        expected: Floats,
+        n_sampled: float = inf,
+    ) -> None:
         self._shop, self._groups, self._bid = shop, groups, bid
+        self._n_sampled = n_sampled
         self._asked = [ceil(count) + _SPARE_SEEDS for count in expected]
         self._offers: dict[int, Offer] = {}
 
@@ -62,7 +71,9 @@ class _Market:
         return self._bid(self._groups[index], self._asked[index], random)
 
     def cost(self, counts: NDArray[np.intp]) -> float:
-        return sum(self._offers[i].costs[count - 1] for i, count in enumerate(counts))
+        """A sampled row that is a seed costs nothing, unlike those that it stands for."""
+        cost = sum(self._offers[i].costs[count - 1] for i, count in enumerate(counts))
+        return cost / max(1 - counts.sum() / self._n_sampled, 1 / self._n_sampled)
 
     def seeds(self, counts: NDArray[np.intp]) -> list[Floats]:
         rows = self._shop.rows
@@ -95,11 +106,13 @@ def seeds_by_error(
         return Offer(chosen, _merits(costs), costs, length < count or not costs[-1])
 
     market = None
-    if plan.seed_rows * k < rows.n_present() / 2:
-        some = survey.pick(chances_for(census, plan.seed_rows * k, shop.random))
+    least, most = (count * k for count in plan.seed_rows)
+    size = max(least, min(most, int(_SEED_SHARE * rows.n_present())))
+    if size < rows.n_present() / 2:
+        some = survey.pick(chances_for(census, size, shop.random))
         samples = grouped(rows, survey.labels, some)
         if len(samples) == len(groups):
-            market = _Market(shop, samples, bid, expected)
+            market = _Market(shop, samples, bid, expected, len(some[0]))
             # If the cost fell far, the heads were too coarse to tell which rows matter.
             if COARSENESS * market.cost(market.take(k)) < errors.sum():
                 market = None
