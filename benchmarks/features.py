@@ -187,6 +187,9 @@ def command(name: str, source: Path, scratch: Path) -> Callable[[int], None]:
     )
 
 
+_COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
+
+
 def segment(args: argparse.Namespace) -> Iterator[Race]:
     measures = clustered(args.rows, 4, 5, "float64") * [2, 3000, 40, 3] + [45, 60_000, 700, 60]
     table = pd.DataFrame(measures.round(2), columns=["age", "income", "spend", "score"])
@@ -198,7 +201,7 @@ def segment(args: argparse.Namespace) -> Iterator[Race]:
         f"keenmeans segment, {args.rows:,} rows",
         command("segment", source, args.scratch),
         "read_csv + to_csv",
-        lambda _: pd.read_csv(source).to_csv(args.scratch / "copy.csv", index=False),
+        unseeded(python, "-c", _COPY, source, args.scratch / "copy.csv"),
     )
 
 

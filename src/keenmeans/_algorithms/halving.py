@@ -15,14 +15,14 @@ from .seeding import starting_centers
 # The next figures gave about scikit-learn's SSE in few passes, among a dozen settings tried on
 # real data of 2 to 784 columns at K = 2, 10 and 200.
 _SAMPLING = {
-    "sample_rows": 1024,  # a cluster's sample: these rows,
+    "sample_rows": 4096,  # a cluster's sample: these rows,
     "sample_share": 1 / 16,  # and this share of all more,
     "most_sample_rows": 16384,  # up to what one thread can take while the others wait (not tuned)
-    "heat_rows": 16,  # likewise, the part of it on which starts compete
+    "heat_rows": 64,  # likewise, the part of it on which starts compete
     "heat_share": 1 / 8,
-    "most_heat_rows": 256,
+    "most_heat_rows": 1024,
     "final_passes": 6,  # the winner's descent costs at most so many passes over all rows
-    "noise": 0.005,  # of the variance of a sample's mean; a smaller shift is not worth an iteration
+    "noise": 0.001,  # of the variance of a sample's mean; a smaller shift is not worth an iteration
     "momentum": 0.8,  # in a round cluster the boundary turns slowly, and always the same way
     # A cluster is uneven if rows beyond `far` times its mean squared distance hold this share of
     # its SSE. Lloyd creeps towards them before it leaps, so it gets no short cuts, and as many

@@ -1,5 +1,6 @@
 """The outcome of segmenting a table, and the three files that record it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -145,13 +146,15 @@ class Segmentation:
     ) -> None:
         """Write segments.csv (or .xlsx), model.json and report.html. `force` replaces old ones."""
         rows, model, report = (Path(folder, name) for name in result_files(format))
-        cells = self._rows(self._data.table.cells)
-        writers: dict[Path, Any] = {
-            rows: table_writer(cells, rows, lambda: self.frame, lambda: self.profile),
-            model: lambda path: path.write_text(self.model.to_json(), encoding="utf-8"),
-            report: lambda path: path.write_text(self.to_html(), encoding="utf-8"),
-        }
-        write_files(writers, [*self._sources, self._previous_file], force=force)
+        with ThreadPoolExecutor(1) as beside:  # Arrow writes the rows without the GIL
+            page = beside.submit(self.to_html)
+            cells = self._rows(self._data.table.cells)
+            writers: dict[Path, Any] = {
+                rows: table_writer(cells, rows, lambda: self.frame, lambda: self.profile),
+                model: lambda path: path.write_text(self.model.to_json(), encoding="utf-8"),
+                report: lambda path: path.write_text(page.result(), encoding="utf-8"),
+            }
+            write_files(writers, [*self._sources, self._previous_file], force=force)
 
     def __repr__(self) -> str:
         return f"<Segmentation of {len(self.labels):,} rows into sizes {self.sizes}>"

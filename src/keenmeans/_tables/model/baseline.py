@@ -11,6 +11,7 @@ from keenmeans._tables.preparing.source import numbers, require_column
 from keenmeans._tables.preparing.transactions import Customers
 from keenmeans._tables.preparing.treatment import Measure
 from keenmeans._tables.reading import Table
+from keenmeans._tables.threads import each_column
 from keenmeans._tables.wording import count, number, quote
 
 TAIL = 0.005  # left out at each end of a range, so that a typing error does not set it
@@ -58,11 +59,13 @@ class Sample:
 
 
 def baseline_of(table: Table, measures: Sequence[Measure]) -> Baseline:
-    scales = []
-    for sample in _samples(table, measures):
-        sizes = sample.sizes if len(sample.sizes) else np.zeros(1)
+    def scale_of(sample: Sample) -> Scale:
+        sizes = sample.sizes
+        sizes = sizes if len(sizes) else np.zeros(1)
         low, median, high = np.quantile(sizes, [TAIL, 0.5, 1 - TAIL]).tolist()
-        scales.append(Scale(sample.name, low, median, high, sample.unit))
+        return Scale(sample.name, low, median, high, sample.unit)
+
+    scales = each_column(scale_of, _samples(table, measures), len(table.frame))
     return Baseline(scales, _days(table))
 
 

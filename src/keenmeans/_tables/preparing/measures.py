@@ -32,6 +32,7 @@ from keenmeans._tables.preparing.source import (
 )
 from keenmeans._tables.preparing.treatment import Measure, fit_measure, is_skewed, natural_log_unit
 from keenmeans._tables.reading import Table
+from keenmeans._tables.threads import each_column
 from keenmeans._tables.wording import count
 
 
@@ -141,13 +142,10 @@ def _fit(
     if asked.as_of is not None and not dates:
         raise Refusal(t"{Option.AS_OF} is for dates: name a column of them with {Option.INCLUDE}")
 
-    measures, values = [], []
-    for name in names:
+    def fit_column(name: str) -> tuple[list[Measure], list[np.ndarray]]:
         if kinds[name] == "category":
             levels = fit_category(table, name)
-            measures += levels
-            values += values_of(table, levels)
-            continue
+            return levels, values_of(table, levels)
         if name in dates:
             day = day_after([*dates.values()]) if asked.as_of is None else parse_day(asked.as_of)
             column = (day - dates[name]) / ONE_DAY
@@ -165,8 +163,11 @@ def _fit(
         if name in dates:
             title, later = f"days since {name}", bool((column < 0).any())
             measure = replace(measure, name=title, source=name, before=str(day), runs_later=later)
-        measures.append(measure)
-        values.append(column)
+        return [measure], [column]
+
+    fitted = each_column(fit_column, names, len(table.frame))
+    measures = [measure for own, _ in fitted for measure in own]
+    values = [column for _, own in fitted for column in own]
     if len(measures) > MOST_MEASURES:
         raise Refusal(
             t"the columns make {len(measures):,} measures, one for each level of a category, and "

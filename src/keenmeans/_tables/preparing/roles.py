@@ -14,6 +14,7 @@ from keenmeans._tables.preparing.labels import WholeNumbers
 from keenmeans._tables.preparing.source import Names, numbers, require_columns
 from keenmeans._tables.reading import Table
 from keenmeans._tables.reading.names import names_an_id
+from keenmeans._tables.threads import each_column
 from keenmeans._tables.vocabulary import AMOUNT, CALENDAR, CODE_WORD, MEASURE_WORD, ROW_LABEL
 from keenmeans._tables.wording import without_unit, words
 
@@ -75,7 +76,11 @@ def assign_roles(
             if asked.setdefault(name, ColumnRole(name, role, "as asked")).role != role:
                 raise ValueError(f"column {name!r} was given two roles")
 
-    roles = {name: asked.get(name) or _guess(table, name) for name in table.frame.columns}
+    headers = table.frame.columns
+    found = each_column(
+        lambda name: asked.get(name) or _guess(table, name), headers, len(table.frame)
+    )
+    roles = dict(zip(headers, found, strict=True))
     roles |= {name: role for name, role in _coordinates(table, roles).items() if name not in asked}
     if keep_rare:
         roles |= {name: ColumnRole(name, "measure") for name in _having(roles, Reason.RARE)}

@@ -87,7 +87,8 @@ def is_skewed(values: np.ndarray) -> bool:
         return False
     usual = present[_capped(present, *_caps(present)) == present]
     spread = usual.std()
-    return bool(spread > 0 and np.mean(((usual - usual.mean()) / spread) ** 3) > STRONG_SKEW)
+    scores = (usual - usual.mean()) / (spread or 1)
+    return bool(spread > 0 and np.mean(scores * scores * scores) > STRONG_SKEW)  # a power is slow
 
 
 def natural_log_unit(values: np.ndarray) -> float:

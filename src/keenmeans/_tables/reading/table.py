@@ -16,6 +16,7 @@ from keenmeans._tables.reading.formats import read_grids
 from keenmeans._tables.reading.layout import Cells, cut_sheets, join_cuts
 from keenmeans._tables.reading.separators import check_separator
 from keenmeans._tables.reading.strings import first
+from keenmeans._tables.threads import each_column
 from keenmeans._tables.wording import listing, quote
 
 DECIMALS = {".": "with a decimal point", ",": "with a decimal comma"}
@@ -154,7 +155,9 @@ def type_columns(
     utc: bool = False,
 ) -> Table:
     """Read each column's cells, letting one column settle what another leaves open."""
-    columns = [read_column(cells, rows, separator, decimal, utc) for cells in cut]
+    columns = each_column(
+        lambda cells: read_column(cells, rows, separator, decimal, utc), cut, len(rows)
+    )
     readings = [column.reading for column in columns if column.reading]
     shown = {convention for reading in readings for convention in reading.shown}
     values, doubts, assumed = {}, {}, set[str]()

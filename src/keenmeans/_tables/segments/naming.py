@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from keenmeans._tables.preparing.treatment import Measure, standardized
+from keenmeans._tables.threads import each_column
 from keenmeans._tables.wording import without_unit, words
 
 NOTABLE = 0.4  # standard deviations from the mean; about the 35th and 65th percentiles
@@ -82,9 +83,10 @@ def _shared_traits(
     """Centres in standard deviations, with zero where a few members have pulled the mean."""
     traits, sizes = standardized(centers, X), np.bincount(segments, minlength=len(centers))
     levels: dict[str, list[int]] = {}
+    middles = each_column(lambda column: sorted([column.mean(), np.median(column)]), X.T, len(X))
     for j, column in enumerate(X.T):
         if measures[j].level is None:
-            low, high = sorted([column.mean(), np.median(column)])
+            low, high = middles[j]
         else:
             low = high = 0.0  # where an unknown level lies
             levels.setdefault(measures[j].column, []).append(j)

@@ -7,6 +7,7 @@ from keenmeans._tables.preparing.roles import MOST_CATEGORIES
 from keenmeans._tables.preparing.treatment import Measure
 from keenmeans._tables.wording import pattern, phrase
 
+_CUTS = (0.25, 0.5, 0.75)
 NOTABLE_EXCESS = 0.1  # a category's share in a segment, over its share of all rows
 NOTABLE_ERRORS = 3.0  # and that many standard errors, so that chance is not reported
 MOST_TRAITS = 4  # as many as a segment's card has room for
@@ -28,15 +29,15 @@ def quartiles(
 
     A category's level has its share of the known values in place of all three.
     """
-    frame = pd.DataFrame(dict(enumerate(values)))
-    cuts = [0.25, 0.5, 0.75]
-    everything = pd.MultiIndex.from_product([range(k), cuts])
-    each = frame.groupby(labels).quantile(np.array(cuts)).reindex(everything)
-    stacked = np.vstack([each.to_numpy(), frame.quantile(cuts).to_numpy()])
-    found = stacked.reshape(k + 1, 3, -1).transpose(0, 2, 1)
-    if levels := [j for j, measure in enumerate(measures) if measure.level is not None]:
-        shares = frame[levels].groupby(labels).mean().reindex(range(k))
-        found[:, levels] = np.vstack([shares, frame[levels].mean()])[..., np.newaxis]
+    order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
+    ends = np.cumsum(np.bincount(labels, minlength=k))[:-1]
+    found = np.full((k + 1, len(measures), 3), np.nan)
+    for j, (measure, column) in enumerate(zip(measures, values, strict=True)):
+        for segment, own in enumerate([*np.split(column[order], ends), column]):
+            if len(known := own[~np.isnan(own)]):
+                is_level = measure.level is not None
+                # Sorted first, since NumPy's vector sort outruns its selection.
+                found[segment, j] = known.mean() if is_level else np.quantile(np.sort(known), _CUTS)
     return found
 
 

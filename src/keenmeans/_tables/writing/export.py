@@ -13,6 +13,7 @@ import pyarrow.csv
 from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.reading.arrow import is_whole
 from keenmeans._tables.reading.compressed import COMPRESSIONS, Compression
+from keenmeans._tables.threads import each_column
 lazy from keenmeans._tables.writing.workbook import write_workbook
 
 WORKBOOK = ".xlsx"
@@ -82,7 +83,7 @@ def write_csv(
     """Write UTF-8. Text that a spreadsheet would run gets a leading apostrophe."""
     frame = _with_keys(frame)
     header = _inert(pa.array(list(frame.columns)))
-    columns = [_as_arrow(column) for _, column in frame.items()]
+    columns = each_column(_as_arrow, (column for _, column in frame.items()), len(frame))
     texts = [column for column in [header, *columns] if column.type == pa.large_string()]
     with open(path, "wb") as raw, compression.open(raw, "wb") if compression else raw as file:
         # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
@@ -105,6 +106,10 @@ def _as_arrow(column: pd.Series) -> pa.Array:
 
 def _inert(text: pa.Array) -> pa.Array:
     text = text.cast(pa.large_string())
+    # Few first characters differ, so this spares most columns the search.
+    firsts = pc.unique(pc.utf8_slice_codeunits(text, 0, 1))
+    if not pc.any(pc.match_substring_regex(firsts, rf"\s|{_FORMULA}")).as_py():
+        return text
     suspect = pc.match_substring_regex(text, _FORMULA)
     if not pc.any(suspect).as_py():
         return text
