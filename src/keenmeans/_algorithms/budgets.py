@@ -126,19 +126,20 @@ class TwoLevelPlan(NamedTuple):
     iterations: int  # in each group
     neighbours: int  # of its centre, that a row may then move to,
     nearby_iterations: int  # in so many iterations
+    breaths: int  # such iterations for breathing
     exact_cycles: float  # for iterations over all centres
 
 
 # Chosen on SIFT descriptors, token embeddings and Fashion-MNIST at K = 1,000 to 16,384: "quick" to
 # pass SuperKMeans's SSE, and "auto" to come within 1% of "plain".
 TWO_LEVELS = {
-    "quick": TwoLevelPlan(512, 256, 1.0, (3, 8), 2, 3, 32, 2, 0),
-    "auto": TwoLevelPlan(768, 512, 0.5, (64, 64), 4, 4, 128, 20, 2e9),
-    "thorough": TwoLevelPlan(4096, 1024, 0.25, (256, 256), 8, 12, 256, 60, 2e10),
+    "quick": TwoLevelPlan(512, 256, 1.0, (3, 8), 2, 3, 32, 2, 0, 0),
+    "auto": TwoLevelPlan(2048, 512, 0.5, (64, 64), 4, 4, 64, 10, 60, 2e9),
+    "thorough": TwoLevelPlan(4096, 1024, 0.25, (256, 256), 8, 12, 256, 30, 200, 2e10),
 }
 _MANY_CELLS = 1e5  # of the centres; with wide rows, `quick` gains from fewer centres
 # Further iterations would trade even sizes for SSE.
-_EVEN = {"groups": 1.0, "neighbours": 64, "nearby_iterations": 10, "exact_cycles": 0}
+_EVEN = {"groups": 1.0, "nearby_iterations": 10, "breaths": 0, "exact_cycles": 0}
 # Finding each centre's neighbours takes K * K steps. Past the first of these a row, `quick` has
 # time for one iteration among them; past the second it gains more from one within the groups.
 _CHEAP_NEIGHBOUR_STEPS, _NEIGHBOUR_STEPS = 30, 100

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._rows.assignment import MemoryAssignment
 from .._rows.base import Assignment, Rows
-from .._rows.checks import Floats
+from .._rows.checks import Floats, is_sparse
 from .._rows.dense import DenseRows
 from .._rows.memory import MemoryRows
 from . import one_dimension
@@ -67,6 +67,8 @@ class Run:
         effort, n_fixed = self.options.effort, self.objective.n_fixed
         even = self.own_start and self.options.even_sizes
         plan = two_level_plan(effort, self.rows.shape, self.k, even)
+        if plan and plan.breaths and is_sparse(self.rows.source):
+            plan = None  # sparse rows cannot search among neighbours, and end far above `plain`
         if plan and self.own_start and not n_fixed and not self.is_solvable(self.rows):
             descent = self.two_levels(plan)
         elif effort == "quick":

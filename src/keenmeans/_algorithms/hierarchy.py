@@ -17,7 +17,7 @@ from .._rows.memory import MemoryRows
 from .._rows.nearby import NearbyAssignment
 from .._rows.screens import INT16_COLUMNS
 from .._rows.survey import MemorySurvey
-from .breathing import split
+from .breathing import breathe, split
 from .budgets import TwoLevelPlan
 from .lloyd import MOMENTUM, Descent, StopRule, lloyd
 from .merging import merge_down
@@ -31,6 +31,7 @@ _HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0
 # traded 0.2% of SSE for 2% fewer missed neighbours.
 _UNEVEN = 4.0
 _UNGROUPED_EVENINGS = 10  # groups even the sizes out by themselves, and need only one
+_PARTS = 8  # in which a search's progress is told
 _SAME = 1e-12  # the rounding of a mean
 _FEWEST_GROUPED = 64  # centres; fewer are hardly quicker in groups
 
@@ -55,7 +56,9 @@ def two_level_centers(
         ceil(plan.groups * sqrt(k)) if k >= _FEWEST_GROUPED else 1,
     )
     heads = _heads(survey.glance(_HEAD_ROWS * n_groups, random), n_groups, random)
-    shop = Workshop(rows, random, Steps(tell, heads, 2 + bool(plan.nearby_iterations)))
+    shop = Workshop(
+        rows, random, Steps(tell, heads, 2 + bool(plan.nearby_iterations) + bool(plan.breaths))
+    )
     if even:
         groups = grouped(rows, rows.predict(heads))
         seeds = seeds_by_rows(shop, groups, k)
@@ -131,5 +134,15 @@ def _across_borders(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLe
         steps.report(plan.nearby_iterations if last else step.n_iter, plan.nearby_iterations)
         return steps.stopped
 
-    nearby = NearbyAssignment(rows, labels, plan.neighbours)
-    return lloyd(nearby, centers, StopRule(plan.nearby_iterations, 0, MOMENTUM), watch).centers
+    def tell(done: float, best: Floats, _: float) -> bool:
+        steps.centers = best
+        steps.report(round(done * _PARTS), _PARTS)
+        return steps.stopped
+
+    nearby = NearbyAssignment(rows, centers, labels, plan.neighbours)
+    stop = StopRule(plan.nearby_iterations, 0, MOMENTUM)
+    centers = lloyd(nearby, centers, stop, watch).centers
+    if plan.breaths and not steps.stopped:
+        steps.next()
+        centers = breathe(nearby, centers, stop, plan.breaths, False, shop.random, tell)
+    return centers

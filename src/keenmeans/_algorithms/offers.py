@@ -75,6 +75,17 @@ class _Market:
         cost = sum(self._offers[i].costs[count - 1] for i, count in enumerate(counts))
         return cost / max(1 - counts.sum() / self._n_sampled, 1 / self._n_sampled)
 
+    def take_enough(self, k: int) -> NDArray[np.intp]:
+        """As `take`, and more for as long as the cost falls steeply."""
+        counts, size = self.take(k), k
+        while size < _MOST_OVERSHOOT * k:
+            size = ceil(size * _OVERSHOOT)
+            more = self.take(size)
+            if not self.cost(more) < (1 - _STEEP_DROP) * self.cost(counts):
+                break
+            counts = more
+        return counts
+
     def seeds(self, counts: NDArray[np.intp]) -> list[Floats]:
         rows = self._shop.rows
         points = [rows.take(self._offers[i].rows[:count]) for i, count in enumerate(counts)]
@@ -113,25 +124,22 @@ def seeds_by_error(
         samples = grouped(rows, survey.labels, some)
         if len(samples) == len(groups):
             market = _Market(shop, samples, bid, expected, len(some[0]))
-            # If the cost fell far, the heads were too coarse to tell which rows matter.
-            if COARSENESS * market.cost(market.take(k)) < errors.sum():
+            counts = market.take_enough(k)
+            # If the cost fell far or steeply, the heads were too coarse to tell which rows matter.
+            if counts.sum() > k or COARSENESS * market.cost(counts) < errors.sum():
                 market = None
-    market = market or _Market(shop, groups, bid, expected)
-    counts, size = market.take(k), k
-    while size < _MOST_OVERSHOOT * k:
-        size = ceil(size * _OVERSHOOT)
-        more = market.take(size)
-        if not market.cost(more) < (1 - _STEEP_DROP) * market.cost(counts):
-            break
-        counts = more
+    if market is None:
+        market = _Market(shop, groups, bid, expected)
+        counts = market.take_enough(k)
     shop.steps.next()
     return market.seeds(counts)
 
 
 def _merits(costs: Floats) -> Floats:
-    """What each further seed gains, evened out over luck."""
-    # The cost a seed is the steadier guide: it is equal across groups in the best share-out
-    # (Gersho 1979), and stays high for as long as a far cluster is uncovered.
+    """The cost for each seed so far, a steadier guide than a seed's own gain. On smooth data it is
+    equal across groups in the best share-out (Gersho 1979), and it stays high for as long as a far
+    cluster is uncovered.
+    """
     return np.append(inf, costs[:-1] / np.arange(1, len(costs)))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from keenmeans._algorithms.functions import k_means
+from keenmeans._algorithms.batch import k_means_batch
 from keenmeans._algorithms.parameters import RULES, among, check_parameters, whole
 from keenmeans._evaluation.sweep import as_ks, count_distinct, sweep
 from keenmeans._rows.checks import as_dense, as_random_state
@@ -17,6 +17,7 @@ from keenmeans._rows.checks import as_dense, as_random_state
 _CELLS_AT_ONCE = 1 << 18
 _RULES = RULES | {"n_refs": whole(2), "reference": among("pca", "box")}
 _thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
+_BATCH_CELLS = 1 << 20  # of the references that are fitted side by side: 8 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,14 +98,18 @@ def gap_curve(
 ) -> GapStatistic:
     """The gap of rows whose `sse` at each of `ks` is already known."""
     sides = _box_sides(X, reference)
+    # SSE ignores rotation and shift, so the box need not be turned back onto the data.
+    # Plain fits: a search takes several times as long, and seldom changes the K picked.
     reference_sse = np.empty((n_refs, len(ks)))
-    uniform = np.empty((len(X), len(sides)))
-    for row in reference_sse:
-        # SSE ignores rotation and shift, so the box need not be turned back onto the data.
-        for block in _blocks(uniform):
+    together = min(max(_BATCH_CELLS // (len(X) * len(sides)), 1), n_refs)
+    room = np.empty((together, len(X), len(sides)))
+    for first in range(0, n_refs, together):
+        uniform = room[: n_refs - first]
+        for block in _blocks(uniform.reshape(-1, len(sides))):
             block[:] = rng.uniform(size=block.shape) * sides
-        # Plain fits: a search takes several times as long, and seldom changes the K picked.
-        row[:] = [k_means(uniform, k, random_state=rng, effort="plain")[2] for k in ks]
+        for column, k in enumerate(ks):
+            inertia = k_means_batch(uniform, k, random_state=rng, effort="plain")[2]
+            reference_sse[first : first + together, column] = inertia
     with np.errstate(divide="ignore", invalid="ignore"):  # An exact fit has an infinite gap.
         logs = np.log(reference_sse)
         error = logs.std(axis=0) * np.sqrt(1 + 1 / n_refs)

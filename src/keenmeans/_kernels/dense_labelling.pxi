@@ -174,7 +174,7 @@ cdef class DenseLabeller(Labeller):
             listed, count = bench.active, self.list_active(gaps, first, last, bench.active)
             if count == 0:
                 return
-        elif self.lister is not None and not self.barred:
+        elif self.lister is not None and (self.lister.serves_barred or not self.barred):
             i = self.lister.shortlist(first * LANES, last * LANES, bench.active, thread)
             if i:
                 listed, count = bench.active, i

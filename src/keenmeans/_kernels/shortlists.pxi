@@ -1,6 +1,8 @@
 # Ways to screen a block of sorted rows against only some of the centres.
 
 cdef class Shortlister(Buffers):
+    cdef bint serves_barred  # whether its lists will do for the runner-up
+
     cdef Py_ssize_t shortlist(
         self, Py_ssize_t start, Py_ssize_t stop, int32_t* listed, int thread
     ) noexcept nogil:
@@ -104,7 +106,7 @@ cdef class Neighbourhoods(Shortlister):
         """Sorts the rows by these labels."""
         cdef Py_ssize_t n = labels.shape[0], k = neighbours.shape[0]
         cdef Buffers passing = Buffers()
-        self.neighbours, self.n_rows = neighbours, n
+        self.neighbours, self.n_rows, self.serves_barred = neighbours, n, True
         self.slot_labels = <int32_t*>memcpy(self.reserve(4 * n), &labels[0], 4 * n)
         sort_slots(rows, self.slot_labels, <float*>passing.reserve_zeros(4 * n), k)
         self.seen = self.reserve_each(rows.data.n_threads, k * sizeof(Py_ssize_t))

@@ -1,5 +1,10 @@
 """An inexact assignment for very many centres, which only serves to propose them."""
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from .._kernels import kernels
 from .assignment import MemoryAssignment
 from .base import Labels
@@ -14,26 +19,43 @@ _STALENESS = 4  # neighbours are found again each time the iterations have grown
 class NearbyAssignment(MemoryAssignment):
     """Each row takes the nearest among its last centre and that one's `count` nearest others."""
 
-    def __init__(self, rows: DenseRows, labels: Labels, count: int) -> None:
+    def __init__(self, rows: DenseRows, centers: Floats, labels: Labels, count: int) -> None:
         super().__init__(rows)
-        self._tracker = _NearbyTracker(rows, labels, count)
+        self._tracker = self._nearby = _NearbyTracker(rows, centers, labels, count)
+
+    def runner_up_distances(self) -> Floats:
+        assert self._centers is not None
+        found, ready = np.empty(self.rows.shape[0]), kernels.Centers(self.rows.data, self._centers)
+        self._nearby.again().label(ready, found, self.labels)
+        return found
 
 
 class _NearbyTracker(Tracker):
-    def __init__(self, rows: DenseRows, labels: Labels, count: int) -> None:
-        self._rows, self._labels, self._count = rows, labels, count
+    def __init__(self, rows: DenseRows, centers: Floats, labels: Labels, count: int) -> None:
+        self._rows, self._centers, self._labels, self._count = rows, centers, labels, count
         self._passes = self._due = 0
 
     def labeller(self, centers: Floats, descending: bool) -> kernels.Labeller:
-        rows, k = self._rows, len(centers)
+        k = len(centers)
         self._passes += 1
+        is_new = k != len(self._centers)
         # An empty cluster's centre has been moved far, to refill it.
-        if self._passes >= self._due or kernels.count_distinct(self._labels, k) < k:
-            points = centers.astype(rows.dtype, copy=False)
-            data = kernels.Data(points, points.shape, rows.n_threads)
-            search = Prepared(points, rows.n_threads).search
-            self._neighbours: Labels = search.nearest(data, min(self._count + 1, k))[0]
+        if is_new or self._passes >= self._due or kernels.count_distinct(self._labels, k) < k:
+            search = Prepared(self._narrow(centers), self._rows.n_threads).search
+            if is_new:
+                homes = search.nearest(self._data(self._centers), 1)[0][:, 0]
+                self._labels = homes[self._labels]
+            self._neighbours = search.nearest(self._data(centers), min(self._count + 1, k))[0]
             self._due = _STALENESS * self._passes + 1
-        labeller = rows.screens.among_neighbours(self._labels, self._neighbours)
-        self._labels = labeller.labels
+        labeller = self.again()
+        self._centers, self._labels = centers, labeller.labels
         return labeller
+
+    def again(self) -> kernels.Labeller:
+        return self._rows.screens.among_neighbours(self._labels, self._neighbours)
+
+    def _narrow(self, centers: Floats) -> NDArray[Any]:
+        return centers.astype(self._rows.dtype, copy=False)
+
+    def _data(self, centers: Floats) -> kernels.Data:
+        return kernels.Data(self._narrow(centers), centers.shape, self._rows.n_threads)
