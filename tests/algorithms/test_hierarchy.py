@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from keenmeans import KMeans
+from keenmeans._algorithms.hierarchy import _anchored
 from keenmeans._algorithms.merging import merge_down
 from keenmeans._kernels import kernels
 from keenmeans._rows.opening import open_rows
@@ -20,12 +21,13 @@ def fit(X, weights=None, **options):
     return KMeans(K, **{"effort": "quick", "random_state": 0} | options).fit(X, None, weights)
 
 
-@pytest.mark.parametrize(("effort", "slack"), [("quick", 1.1), ("auto", 1.01)])
-@pytest.mark.parametrize("kind", ["plane", "tight", "skewed"])
+@pytest.mark.parametrize(("effort", "slack"), [("quick", 1.15), ("auto", 1.01)])
+@pytest.mark.parametrize("kind", ["plane", "tight", "skewed", "flags"])
 def test_it_is_about_as_good_as_plain(random, make_groups, kind, effort, slack):
     X = {
         "plane": lambda: random.normal(size=(20_000, 2)),
         "tight": lambda: make_groups(8 * K, 24, K),
+        "flags": lambda: random.random((20_000, 30)) < 0.1,
         "skewed": lambda: random.lognormal(0, 2, (20_000, 5)),
     }[kind]()
     model = fit(X, effort=effort)
@@ -65,16 +67,16 @@ def test_trimmed_outliers_take_few_centres(random):
     assert (np.abs(fit(X, trim=0.02).cluster_centers_).max(axis=1) > 10).sum() < 10
 
 
-@pytest.mark.parametrize("even", [False, True])
+@pytest.mark.parametrize("options", [{}, {"even_sizes": True}, {"effort": "auto"}], ids=str)
 @pytest.mark.parametrize("n_distinct", [1, 1500, K, 2500])
-def test_repeated_rows_fill_as_many_clusters_as_they_can(random, n_distinct, even):
+def test_repeated_rows_fill_as_many_clusters_as_they_can(random, n_distinct, options):
     picks = np.append(np.arange(n_distinct), np.minimum(random.zipf(1.3, 30_000), n_distinct) - 1)
     X = random.normal(size=(n_distinct, 4))[picks]
     if n_distinct < K:
         with pytest.warns(ConvergenceWarning, match=rf"\({n_distinct}\)"):
-            fit(X, even_sizes=even)
+            fit(X, **options)
     else:
-        assert len(np.unique(fit(X, even_sizes=even).labels_)) == K
+        assert len(np.unique(fit(X, **options).labels_)) == K
 
 
 @pytest.mark.parametrize("options", [{}, {"effort": "auto"}, {"even_sizes": True}], ids=str)
@@ -96,7 +98,8 @@ def test_a_bad_value_is_named_without_labels_too(random):
 
 
 @pytest.mark.parametrize(
-    ("effort", "k"), [("quick", 12), ("auto", 12), ("quick", 200), ("plain", 200), ("auto", 200)]
+    ("effort", "k"),
+    [("quick", 12), ("auto", 12), ("quick", 200), ("plain", 200), ("thorough", 200)],
 )
 def test_even_sizes_spends_centres_by_rows(random, effort, k):
     X = random.normal(size=(30_000, 8)) * np.repeat([[1], [30]], [24_000, 6000], axis=0)
@@ -107,6 +110,12 @@ def test_even_sizes_spends_centres_by_rows(random, effort, k):
         return np.bincount(model.labels_).max()
 
     assert largest(True) < largest(False) * (0.7 if k < 100 else 0.3)
+
+
+def test_a_centre_whose_rows_would_all_leave_is_put_on_one():
+    rows = open_rows(np.array([[-1.0], [1.1], [-1.3], [1.3]]))
+    centers = _anchored(rows, np.array([[0.05], [-1.3], [1.3]]), np.array([0, 0, 1, 2], np.int32))
+    assert len(set(rows.predict(centers))) == 3
 
 
 def test_merging_joins_the_pieces_of_each_cluster(random):

@@ -13,8 +13,11 @@ from .progress import Teller
 _LEAST_GAIN = 1e-4  # of the SSE, for a breath to count as a success
 _INHALE_ITERATIONS, _EXHALE_ITERATIONS = 5, 12  # four times as many did no better for their cost
 _SPLIT_OFFSET = 0.1  # a new centre starts this part of the way to one of its cluster's rows
-_OUTLIER_SHARE = 0.25  # of its cluster's error; such a row is not left to chance
+_OUTLIER_SHARE = 0.25  # of its cluster's mass; such a row is not left to chance
 _DEPTH, _MIN_DEPTH = 0.1, 4  # the first breath adds this share of the centres, or this many
+# Where the centres leave this share of the spread, as among embeddings, no cluster is waiting to be
+# found: each breath after the first gained under half a percent.
+_SHAPELESS = 0.6
 _OVERHEAD_ITERATIONS = 6  # what a breath costs besides its descents
 
 
@@ -33,6 +36,8 @@ def breathe(
     k, allowed = len(centers), iterations
     depth = min(max(_MIN_DEPTH, int(k * _DEPTH)), k, max(pool.rows.shape[0] + pool.n_fixed - k, 0))
     best, least = centers, pool.cost_of(centers)
+    if not persistent and least > _SHAPELESS * pool.rows.spread():
+        iterations = allowed = 1
     while depth and iterations > 0 and least > 0:
         centers = _split_worst(pool, centers, depth, random)
         if not (added := len(centers) - k):

@@ -86,8 +86,8 @@ class QuickPlan(NamedTuple):
 # Each (least, most), chosen to pass the SSE of faiss and SuperKMeans on real data at K = 10 to 300.
 _QUICK_ROWS_PER_CLUSTER = (16, 256)
 _QUICK_SEED_ROWS_PER_CLUSTER = (8, 24)
-_QUICK_ITERATIONS, _QUICK_UNSAMPLED_ITERATIONS = (4, 12), (5, 18)
-_QUICK_FEWEST_ROWS, _QUICK_FEWEST_SEED_ROWS = 4096, 1024
+_QUICK_ITERATIONS, _QUICK_UNSAMPLED_ITERATIONS = (4, 10), (5, 18)
+_QUICK_FEWEST_ROWS, _QUICK_FEWEST_SEED_ROWS = 3072, 1024
 _QUICK_SEED_SHARE = 1 / 16  # of the rows
 _QUICK_PASSES, _QUICK_CYCLES = 1.25, 5e6  # that the iterations may cost
 _QUICK_TRIALS = 4
@@ -138,8 +138,6 @@ TWO_LEVELS = {
     "thorough": TwoLevelPlan(4096, 1024, 0.25, (256, 256), 8, 12, 256, 30, 200, 2e10),
 }
 _MANY_CELLS = 1e5  # of the centres; with wide rows, `quick` gains from fewer centres
-# Further iterations would trade even sizes for SSE.
-_EVEN = {"groups": 1.0, "nearby_iterations": 10, "breaths": 0, "exact_cycles": 0}
 # Finding each centre's neighbours takes K * K steps. Past the first of these a row, `quick` has
 # time for one iteration among them; past the second it gains more from one within the groups.
 _CHEAP_NEIGHBOUR_STEPS, _NEIGHBOUR_STEPS = 30, 100
@@ -157,4 +155,6 @@ def two_level_plan(effort: str, shape: tuple[int, int], k: int, even: bool) -> T
         return plan._replace(iterations=plan.iterations + 1, nearby_iterations=0)
     if effort == "quick" and k * k > _CHEAP_NEIGHBOUR_STEPS * shape[0]:
         return plan._replace(nearby_iterations=1)
-    return plan._replace(**_EVEN) if even and effort == "auto" else plan
+    if even and effort != "quick":  # a search would trade even sizes for SSE
+        return plan._replace(groups=2 * plan.groups, breaths=0, exact_cycles=0)
+    return plan

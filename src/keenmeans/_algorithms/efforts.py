@@ -8,7 +8,6 @@ import numpy as np
 from .._rows.assignment import MemoryAssignment
 from .._rows.base import Assignment, Rows
 from .._rows.checks import Floats, is_sparse
-from .._rows.dense import DenseRows
 from .._rows.memory import MemoryRows
 from . import one_dimension
 from .breathing import breathe
@@ -42,10 +41,10 @@ _RELATIVE_TOL = 10
 # even `quick` searches, whatever that costs.
 _CLUSTERED = 0.2
 _SETTLING = 4  # iterations before that search, each far cheaper than its single-row moves
-# The share of a run that is done after seeding, the first descent and the search; as timed.
+# The share of a run that is done after seeding, the first descent and the search: a rough guess.
 _SEEDED, _DESCENDED, _SEARCHED = 0.2, 0.35, 0.6
 _TWO_LEVELS_DONE = 0.5
-_FEWEST_EXACT = 3  # iterations; on SIFT descriptors they ended within 0.6% of `plain`
+_FEWEST_EXACT = 3  # iterations; an index of token embeddings needs them to match faiss's recall
 
 
 class Run:
@@ -162,8 +161,8 @@ class Run:
         self, pool: MemoryAssignment, centers: Floats, stop: StopRule, is_cheap: bool
     ) -> tuple[Floats, StopRule]:
         rows, stop = pool.rows, self.tightened(stop, pool, centers)
-        spread = rows.variance() * rows.shape[1] * rows.total_weight()
-        if (is_cheap or pool.cost_of(centers) < _CLUSTERED * spread) and not self.reporter.stopped:
+        is_worthwhile = is_cheap or pool.cost_of(centers) < _CLUSTERED * rows.spread()
+        if is_worthwhile and not self.reporter.stopped:
             centers = lloyd(pool, centers, stop._replace(max_iter=_SETTLING)).centers
             search = partial(self.improve, stop, BUDGETS["quick"], _DESCENDED)
             centers = self.objective.refine(pool, centers, stop, search)
@@ -195,18 +194,14 @@ class Run:
 
     def two_levels(self, plan: TwoLevelPlan) -> Descent:
         rows, k = self.rows, self.k
-        pool = (
-            self.sample(rows, plan.rows * k)
-            if isinstance(rows, MemoryRows)
-            else self.sampler.at_hand(rows)
-        )
+        pool = self.sampler.at_hand(rows)
+        if pool is rows:
+            pool = self.sample(rows, plan.rows * k)
         if not self.objective.is_plain_sse:
             pool = self.objective.inliers(pool, isqrt(k), self.random)
         n_iter = int(plan.exact_cycles / pass_cycles(rows.shape, k))
-        if not self.objective.is_plain_sse or (
-            plan.exact_cycles and not isinstance(rows, DenseRows)
-        ):
-            n_iter = max(n_iter, _FEWEST_EXACT)  # nothing else has trimmed, or crossed the borders
+        if plan.exact_cycles or not self.objective.is_plain_sse:  # nothing else has trimmed
+            n_iter = max(n_iter, _FEWEST_EXACT)
         cycles = (plan.trials + plan.iterations) * pass_cycles(pool.shape, isqrt(k))
         tell = self.reporter.teller("seeding", _TWO_LEVELS_DONE if n_iter else 1.0, cycles)
         centers = two_level_centers(pool, k, plan, self.options.even_sizes, self.random, tell)
@@ -239,16 +234,14 @@ class Run:
         if self.k == 1 or not 0 < n_free < rows.n_present():
             return centers
         work = budget.swap_work(rows.shape, self.k)
-        if not pool.n_fixed and work > _FEWEST_SWAPS * (self.k + 10) * trial_work(
-            rows.shape, self.k
-        ):
+        n_swaps = work / trial_work(rows.shape, self.k)
+        if not pool.n_fixed and n_swaps > _FEWEST_SWAPS * (self.k + 10):
             patience = budget.patience * (self.k + 2)
             centers = swap_search(rows.present(), centers, work, patience, self.random)
             if tell := self.reporter.teller("search", until, work):
                 tell(1.0, centers, nan)
             return centers
         persistent = self.options.effort == "thorough" or bool(pool.n_fixed)
-        tell = self.reporter.teller(
-            "search", until, budget.breaths * pass_cycles(rows.shape, self.k)
-        )
+        cycles = budget.breaths * pass_cycles(rows.shape, self.k)
+        tell = self.reporter.teller("search", until, cycles)
         return breathe(pool, centers, stop, budget.breaths, persistent, self.random, tell)

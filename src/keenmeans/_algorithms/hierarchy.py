@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._rows.assignment import MemoryAssignment
+from .._rows.assignment import MemoryAssignment, assigned
 from .._rows.base import Assignment, Labels
 from .._rows.checks import Floats
 from .._rows.dense import DenseRows
@@ -26,11 +26,13 @@ from .plusplus import random_rows
 from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
 
-_HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; more lowered the SSE by under 0.1%
+_HEAD_ROWS, _HEAD_ITERATIONS = 64, 4  # a group; ten times the work lowered the SSE by 0.2%
 # A cluster gives up its centre to one this many times as heavy. From 2.5 to 6, a lower figure
 # traded 0.2% of SSE for 2% fewer missed neighbours.
 _UNEVEN = 4.0
 _UNGROUPED_EVENINGS = 10  # groups even the sizes out by themselves, and need only one
+# Clusters of so few rows are tried, the smallest first, at this share of the cost of the heads.
+_FRAIL_ROWS, _FRAIL_SHARE = 8, 0.3
 _PARTS = 8  # in which a search's progress is told
 _SAME = 1e-12  # the rounding of a mean
 _FEWEST_GROUPED = 64  # centres; fewer are hardly quicker in groups
@@ -51,14 +53,11 @@ def two_level_centers(
     tell: Teller | None = None,
 ) -> Floats:
     """`even` spends the centres by rows, not by error."""
-    survey, n_groups = (
-        MemorySurvey(rows),
-        ceil(plan.groups * sqrt(k)) if k >= _FEWEST_GROUPED else 1,
-    )
+    n_groups = ceil(plan.groups * sqrt(k)) if k >= _FEWEST_GROUPED else 1
+    survey = MemorySurvey(rows)
     heads = _heads(survey.glance(_HEAD_ROWS * n_groups, random), n_groups, random)
-    shop = Workshop(
-        rows, random, Steps(tell, heads, 2 + bool(plan.nearby_iterations) + bool(plan.breaths))
-    )
+    n_steps = 2 + bool(plan.nearby_iterations) + bool(plan.breaths)
+    shop = Workshop(rows, random, Steps(tell, heads, n_steps))
     if even:
         groups = grouped(rows, rows.predict(heads))
         seeds = seeds_by_rows(shop, groups, k)
@@ -73,17 +72,19 @@ def two_level_centers(
     if len(centers) > k:
         centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
         centers, labels = rows.as_centers(centers), homes.astype(np.int32)[labels]
-    if plan.nearby_iterations and n_groups > 1 and not shop.steps.stopped:
-        centers = _across_borders(shop, centers, labels, plan)
+    is_screened = isinstance(rows, DenseRows) and rows.shape[1] <= INT16_COLUMNS
+    if plan.nearby_iterations and is_screened and n_groups > 1 and not shop.steps.stopped:
+        centers, labels = _across_borders(shop, centers, labels, plan)
+    if not plan.breaths:  # a search renumbers the centres, and iterations over all of them follow
+        centers = _anchored(rows, centers, labels)
     return np.resize(centers, (k, centers.shape[1]))  # repeats, if too few rows differ
 
 
 def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Floats:
     """Seeded by weight, so that groups are even in rows and no fit is large."""
     seeds = points.as_centers(points.take(random_rows(points, count, random)))
-    return lloyd(
-        MemoryAssignment(points, brief=True), seeds, StopRule(_HEAD_ITERATIONS, 0, MOMENTUM)
-    ).centers
+    stop = StopRule(_HEAD_ITERATIONS, 0, MOMENTUM)
+    return lloyd(MemoryAssignment(points, brief=True), seeds, stop).centers
 
 
 def _descend(
@@ -123,11 +124,12 @@ def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.Ran
     return centers
 
 
-def _across_borders(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan) -> Floats:
+def _across_borders(
+    shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan
+) -> tuple[Floats, Labels]:
     """Iterations in which a row may take any centre near its own, whatever its group."""
     rows, steps = shop.rows, shop.steps
-    if not isinstance(rows, DenseRows) or rows.shape[1] > INT16_COLUMNS:
-        return centers
+    assert isinstance(rows, DenseRows)
 
     def watch(_: Assignment, step: Descent) -> bool:
         steps.centers, last = step.centers, step.converged
@@ -145,4 +147,28 @@ def _across_borders(shop: Workshop, centers: Floats, labels: Labels, plan: TwoLe
     if plan.breaths and not steps.stopped:
         steps.next()
         centers = breathe(nearby, centers, stop, plan.breaths, False, shop.random, tell)
+    return centers, nearby.labels
+
+
+def _anchored(rows: MemoryRows, centers: Floats, labels: Labels) -> Floats:
+    """A small cluster may lose every row to centres that those rows never met. So each is tried on
+    its nearest row, and its centre is put on that row if another would take it.
+    """
+    present = rows.all_weights() > 0
+    sizes = np.bincount(labels[present], minlength=len(centers))
+    frail = np.flatnonzero((sizes > 1) & (sizes <= _FRAIL_ROWS))
+    most = ceil(_FRAIL_SHARE * len(labels) / sqrt(len(centers)))
+    is_tried = np.zeros(len(centers), bool)
+    is_tried[frail[np.argsort(sizes[frail], kind="stable")[:most]]] = True
+    members = np.flatnonzero(is_tried[labels] & present)
+    if not len(members):
+        return centers
+    distances = rows.subset(members, None).distances_to(centers, labels[members])
+    members = members[np.argsort(distances, kind="stable")]
+    clusters, firsts = np.unique(labels[members], return_index=True)
+    found = assigned(rows.subset(members[firsts], None), centers)
+    lost = np.flatnonzero((found.labels != clusters) & (found.distances() > 0))
+    if len(lost):
+        centers = centers.copy()
+        centers[clusters[lost]] = rows.as_centers(found.rows.take(lost))
     return centers

@@ -152,15 +152,13 @@ def seeds_by_rows(shop: Workshop, groups: list[Group], k: int) -> list[Floats]:
         size = len(group.members)
         keys = random.standard_exponential(size)
         keys = keys if group.weights is None else keys / group.weights
-        order = np.flatnonzero(
-            keys <= np.partition(keys, min(count, size) - 1)[min(count, size) - 1]
-        )
+        last = min(count, size) - 1
+        order = np.flatnonzero(keys <= np.partition(keys, last)[last])
         chosen = group.members[order[np.argsort(keys[order], kind="stable")]]
         points = shop.rows.take(chosen) + 0.0  # no negative zero
         backwards = points.view(f"V{points[0].nbytes}")[::-1, 0].tolist()
-        firsts = np.sort(
-            list(dict(zip(backwards, reversed(range(len(points))), strict=True)).values())
-        )
+        places = dict(zip(backwards, reversed(range(len(points))), strict=True))
+        firsts = np.sort(list(places.values()))
         # A repeated row uses up a draw: rows that no centre can part ask for no more centres.
         merits = np.append(inf, group.weight() / (firsts[1:] + 0.5))
         return Offer(chosen[firsts], merits, np.zeros(len(firsts)), count >= size)

@@ -15,9 +15,9 @@ from .._rows.memory import MemoryRows
 from .._rows.opening import survey_of
 from .plusplus import plusplus
 
-# Of the draws. On uneven data the SSE hardly changed between a fifth and a half for each.
+# Of the draws. Checked on rare clusters, Zipf sizes and heavy tails, and not tuned further.
 _BY_COST, _BY_CLUSTER, _BY_WEIGHT = 0.45, 0.15, 0.4
-_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER = 768, 4  # fewer misjudge how the cost falls with K
+_GLANCE_ROWS, _GLANCE_ROWS_PER_CLUSTER = 768, 4  # so that most rows are no seed
 # The rough centres are the fewest seeds that cost at most this many times what all K do. In many
 # columns that is a handful, and the pass is cheap.
 COARSENESS = 3.0

@@ -184,8 +184,12 @@ class MemoryRows(Rows):
         """The weighted mean, as one row."""
         return self.means_of(np.zeros(self.shape[0], np.int32), 1)[0]
 
+    def spread(self) -> float:
+        """The SSE about the mean."""
+        return self.total(self.distances_to(self.mean()))
+
     def variance(self) -> float:
-        return self.total(self.distances_to(self.mean())) / self.total_weight() / self.shape[1]
+        return self.spread() / self.total_weight() / self.shape[1]
 
     def n_present(self) -> int:
         return self.shape[0] if self.weights is None else int(np.count_nonzero(self.weights))
