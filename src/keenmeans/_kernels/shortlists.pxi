@@ -102,7 +102,9 @@ cdef class Neighbourhoods(Shortlister):
     cdef Py_ssize_t n_rows
     cdef Scratch seen  # for each centre, the end of the last block that listed it
 
-    def __init__(self, PackedRows rows, const int32_t[::1] labels, const int32_t[:, ::1] neighbours):
+    def __init__(
+        self, PackedRows rows, const int32_t[::1] labels, const int32_t[:, ::1] neighbours
+    ):
         """Sorts the rows by these labels."""
         cdef Py_ssize_t n = labels.shape[0], k = neighbours.shape[0]
         cdef Buffers passing = Buffers()
