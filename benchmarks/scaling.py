@@ -1,8 +1,10 @@
 """How a fit scales: with threads, with rows, and in peak memory (the last two on Linux only)."""
 
 import argparse
+import time
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +18,10 @@ from benchmarks.timing import (
     parse_with_names,
     seconds,
 )
+from keenmeans._kernels import kernels
 
 ITERATIONS = 15
-MANY_CORES = 32
+MANY_CORES = 64
 # The memory promise: a share of the input, bytes a row, and O(K d), here 8 float64 copies.
 INPUT_SHARE, BYTES_PER_ROW, BYTES_PER_CENTER_VALUE = 0.6, 100, 64
 MB = 1e6
@@ -52,6 +55,15 @@ LARGE = [
     Case(500_000, 32, 100, "float32", "plain"),
     Case(500_000, 32, 100, "float32", "auto"),
 ]
+LONG = [  # a second or more on one thread
+    Case(10_000_000, 3, 64, "float32", "lloyd"),
+    Case(5_000_000, 16, 16, "float64", "lloyd"),
+    Case(400_000, 128, 256, "float32", "lloyd"),
+    Case(20_000_000, 3, 64, "float32", "auto"),
+    Case(4_000_000, 32, 100, "float32", "auto"),
+    Case(200_000, 128, 1000, "float32", "auto"),
+    Case(200_000, 64, 4096, "float32", "auto"),
+]
 DEMANDING = [
     Case(2_000_000, 1, 8, "float32", "auto"),
     Case(40_000, 784, 64, "float32", "auto"),
@@ -61,15 +73,27 @@ DEMANDING = [
 ]
 
 
+def split_time(fit: Callable[[], Any]) -> np.ndarray:
+    """Seconds outside parallel regions, in those with few tasks, and in the others."""
+    before, began = kernels.seconds_in_teams(), time.perf_counter()
+    fit()
+    inside = np.subtract(kernels.seconds_in_teams(), before)
+    return np.array([time.perf_counter() - began - inside.sum(), *inside])
+
+
 def threads(cases: list[Case]) -> None:
-    header = "Speed-up", "Serial share (Amdahl)", f"Implied on {MANY_CORES} cores"
+    """Shares are of one thread's time. Some jobs are cut finer for a larger team, so tasks are
+    counted with a team of MANY_CORES.
+    """
+    header = "Speed-up", "Outside parallel regions", f"In regions of under {MANY_CORES} tasks"
     table = Table("Case", "1 thread", "2 threads", *header)
     for case in cases:
-        one, two = (seconds(case.problem(n_threads=count)[0], 0.6, most=3) for count in (1, 2))
-        serial = float(np.clip(2 * two / one - 1, 0, 1))
-        implied = 1 / (serial + (1 - serial) / MANY_CORES)
-        figures = f"{one / two:.2f}x", f"{serial:.1%}", f"{implied:.0f}x"
-        table.row(case, duration(one), duration(two), *figures)
+        alone, pair, crowd = (case.problem(n_threads=count)[0] for count in (1, 2, MANY_CORES))
+        one = seconds(alone, 2, most=3)
+        times = np.median([split_time(pair) for _ in range(3)], axis=0)
+        _, few, many = split_time(crowd)
+        figures = f"{one / times.sum():.2f}x", f"{times[0] / one:.1%}", f"{few / (few + many):.1%}"
+        table.row(case, duration(one), duration(times.sum()), *figures)
 
 
 def footprint(case: Case, timed: bool) -> tuple[int, int, float]:
@@ -101,7 +125,7 @@ def memory(cases: list[Case]) -> None:
 
 def main() -> None:
     parts = {
-        "threads": (threads, LARGE),
+        "threads": (threads, LONG),
         "rows": (rows, LARGE),
         "memory": (memory, LARGE + DEMANDING),
     }

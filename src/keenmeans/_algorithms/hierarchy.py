@@ -158,6 +158,8 @@ def _anchored(rows: MemoryRows, centers: Floats, labels: Labels) -> Floats:
     sizes = np.bincount(labels[present], minlength=len(centers))
     frail = np.flatnonzero((sizes > 1) & (sizes <= _FRAIL_ROWS))
     most = ceil(_FRAIL_SHARE * len(labels) / sqrt(len(centers)))
+    if len(labels) <= _FRAIL_ROWS * len(centers):  # most clusters are frail, so a few prove nothing
+        most = len(frail)
     is_tried = np.zeros(len(centers), bool)
     is_tried[frail[np.argsort(sizes[frail], kind="stable")[:most]]] = True
     members = np.flatnonzero(is_tried[labels] & present)

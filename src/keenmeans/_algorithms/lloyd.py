@@ -52,7 +52,7 @@ def lloyd(
         # The first step, from seeds, and a refill say nothing of the way ahead.
         leads = stop.momentum and 1 < iteration < min(stop.max_iter, _LONGEST_LEAD)
         if leads and not (converged or n_empty):
-            ahead = assignment.rows.as_centers(moved + stop.momentum * (moved - centers))
+            ahead = assignment.rows.ahead_of(moved, centers, stop.momentum)
             centers = moved
         else:
             centers = ahead = moved if shift else ahead

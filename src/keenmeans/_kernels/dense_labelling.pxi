@@ -46,7 +46,7 @@ cdef class DenseLabeller(Labeller):
     cdef float* shifts
     cdef float* gaps
     cdef Py_ssize_t n_clusters, gap_stride, block_panels, group_blocks
-    cdef bint pruning
+    cdef bint pruning, shifting
     cdef public bint bounded  # whether the next pass keeps gaps; needs block_panels > 0
     cdef readonly double screened_share  # of row-centre pairs, in the last pass
     cdef readonly double decided_per_row  # reference distances, in the last pass
@@ -111,8 +111,9 @@ cdef class DenseLabeller(Labeller):
         if self.bounded and not self.gaps:
             self.gaps = <float*>self.reserve(4 * n_blocks * self.gap_stride)
         if self.pruning:
-            self.measure_shifts()
-        self.previous = None
+            self.shifting = True
+            self.dispatch(self.n_clusters, self.n_clusters * distance_cycles(self.table.n_columns))
+        self.previous, self.shifting = None, False
         self.packed.load(self.centers.values)
         for thread in range(self.n_threads):
             self.bench(thread).n_questions = 0
@@ -140,17 +141,20 @@ cdef class DenseLabeller(Labeller):
             + LANES * per_row * self.data.row_cycles
         )
 
-    cdef void measure_shifts(self) noexcept:
+    cdef void measure_shifts(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
         cdef Py_ssize_t j, d = self.table.n_columns
         cdef const double* old = self.previous.points.values
         cdef double shift
-        for j in range(self.n_clusters):
+        for j in range(first, last):
             shift = sqrt(point_distance(self.centers.values + j * d, old + j * d, d))
             self.shifts[j] = <float>(shift * self.rows.frame.unit * (1 + ROOT_ROUNDING) + TINY)
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Bench* bench = self.bench(thread)
         cdef Py_ssize_t block, stop, row, block_rows = self.block_panels * LANES
+        if self.shifting:
+            self.measure_shifts(first, last)
+            return
         while first < last:
             stop = min(first + self.group_blocks, last)
             bench.group_start = first * block_rows

@@ -13,7 +13,18 @@ cdef double ESTIMATE_SLACK = 8  # a job that takes longer over its estimate was 
 # Bytes between the threads' blocks. Prefetchers reach into a closer one, which halves the speed.
 cdef Py_ssize_t THREAD_GAP = 1024
 
+cdef enum:
+    MANY_TASKS = 64
+
 cdef object empty = np.empty
+
+# Spent in parallel regions of fewer than MANY_TASKS tasks, and in the others.
+cdef double team_seconds[2]
+
+
+def seconds_in_teams():
+    """For the benchmarks, which time one fit at a time."""
+    return team_seconds[0], team_seconds[1]
 
 
 cdef struct Scratch:
@@ -78,6 +89,7 @@ cdef class Job(Buffers):
         """
         cdef Py_ssize_t start = 0, size
         cdef int team
+        cdef double taken
         if cycles < GIL_CYCLES:
             self.run(0, n_tasks, 0)
             return self.spend(GIL_CYCLES)
@@ -91,14 +103,16 @@ cdef class Job(Buffers):
                 if team == 1:
                     self.run(start, start + size, 0)
                 else:
-                    self.run_as_team(start, size, cycles * size / n_tasks, team)
+                    taken = self.run_as_team(start, size, cycles * size / n_tasks, team)
+                    team_seconds[n_tasks >= MANY_TASKS] += taken
             start += size
             self.spend(SLICE_CYCLES if start < n_tasks else cycles * size / n_tasks / team)
         return 0
 
-    cdef void run_as_team(
+    cdef double run_as_team(
         self, Py_ssize_t start, Py_ssize_t size, double cycles, int team
     ) noexcept nogil:
+        """Return the seconds taken."""
         cdef Py_ssize_t piece, n_pieces = <Py_ssize_t>(cycles / team / PIECE_CYCLES)
         cdef double began = omp_get_wtime()
         cdef double own[2]  # the pieces that the calling thread ran, and when it ended the last
@@ -110,11 +124,12 @@ cdef class Job(Buffers):
             )
             if threadid() == 0:
                 own[0], own[1] = own[0] + 1, omp_get_wtime()
-        cdef double alone = cycles / CYCLES_A_SECOND
+        cdef double alone = cycles / CYCLES_A_SECOND, taken = omp_get_wtime() - began
         if own[0]:
             alone = min((own[1] - began) * n_pieces / own[0], ESTIMATE_SLACK * alone)
         if self.n_threads <= N_CORES:
-            account_for(alone - (omp_get_wtime() - began))
+            account_for(alone - taken)
+        return taken
 
     cdef inline int spend(self, double cycles) except -1 nogil:
         self.unheard += cycles

@@ -181,13 +181,19 @@ cdef class SparseClusterDistances(Job):
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef double* dots = <double*>block_of(self.scratch, thread)
-        cdef Py_ssize_t i, row, label
+        cdef Py_ssize_t i, row, label, chunk, start, n = self.squares.shape[0]
         cdef double total
         for i in range(first, last):
             row = self.targets[i]
             self.multiply(row, dots)
+            for chunk in range(ceil_div(n, CHUNK_ROWS)):
+                start = chunk * CHUNK_ROWS
+                self.to_distances(row, dots, start, min(start + CHUNK_ROWS, n))
             for label in range(self.cluster_weights.shape[0]):
-                total = self.sum_over(row, dots, self.edges[label], self.edges[label + 1])
+                start = self.edges[label]
+                total = weighted_sum(
+                    dots + start, &self.weights[0] + start, self.edges[label + 1] - start
+                )
                 if self.edges[label] <= row < self.edges[label + 1]:
                     self.own[i] = total
                 elif self.cluster_weights[label] > 0:
@@ -206,18 +212,21 @@ cdef class SparseClusterDistances(Job):
                 dots[rows[entry]] += value * values[entry]
         dots[row] = self.squares[row]
 
-    cdef inline double sum_over(
-        self, Py_ssize_t row, const double* dots, Py_ssize_t start, Py_ssize_t stop
+    cdef inline void to_distances(
+        self, Py_ssize_t row, double* dots, Py_ssize_t start, Py_ssize_t stop
     ) noexcept nogil:
-        cdef double total = 0, both, square
-        cdef Py_ssize_t j
+        """In place, in loops that the compiler can vectorise."""
+        cdef const double* squares = &self.squares[0]
+        cdef double own = squares[row], cancelled = CANCELLED
+        cdef Py_ssize_t j, n_close = 0
         for j in range(start, stop):
-            both = self.squares[row] + self.squares[j]
-            square = both - 2 * dots[j]
-            if square < CANCELLED * both:
-                square = self.subtract(row, j)
-            total += self.weights[j] * (square if self.squared else sqrt(square))
-        return total
+            dots[j] = own + squares[j] - 2 * dots[j]
+            n_close += dots[j] < cancelled * (own + squares[j])
+        for j in range(start, stop if n_close else start):
+            if dots[j] < cancelled * (own + squares[j]):
+                dots[j] = self.subtract(row, j)
+        for j in range(start, start if self.squared else stop):
+            dots[j] = sqrt(dots[j])
 
     cdef double subtract(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         """The squared distance between two rows, from their differences."""

@@ -13,7 +13,7 @@ cdef inline void add_products(
     const Table* table,
     Py_ssize_t row,
     double scale,
-    const vf* transposed,
+    const float* transposed,
     Py_ssize_t stride,
     vf* out,
     bint wide,
@@ -27,7 +27,7 @@ cdef inline void add_products(
         sums[i] = splat(0)
     for at in range(table.starts[row], table.starts[row + 1]):
         value = value_at(table.values, table.kind, at) * scale
-        column = transposed + table.columns[at] * stride
+        column = <const vf*>(transposed + table.columns[at] * stride)
         for i in range(width):
             if wide:
                 sums[i] = from_doubles(
@@ -43,25 +43,25 @@ cdef inline void dot_products(
     const Table* table,
     Py_ssize_t row,
     double scale,
-    const vf* transposed,
-    Py_ssize_t n_vectors,
+    const float* transposed,
+    Py_ssize_t stride,
     vf* out,
     bint wide,
 ) noexcept nogil:
-    cdef Py_ssize_t left = n_vectors, width
+    cdef Py_ssize_t left = ceil_div(stride, LANES), width
     while left:
         width = SPARSE_TILE if left >= SPARSE_TILE else min(left, 4)
         if width == SPARSE_TILE:
-            add_products(table, row, scale, transposed, n_vectors, out, wide, SPARSE_TILE)
+            add_products(table, row, scale, transposed, stride, out, wide, SPARSE_TILE)
         elif width == 4:
-            add_products(table, row, scale, transposed, n_vectors, out, wide, 4)
+            add_products(table, row, scale, transposed, stride, out, wide, 4)
         elif width == 3:
-            add_products(table, row, scale, transposed, n_vectors, out, wide, 3)
+            add_products(table, row, scale, transposed, stride, out, wide, 3)
         elif width == 2:
-            add_products(table, row, scale, transposed, n_vectors, out, wide, 2)
+            add_products(table, row, scale, transposed, stride, out, wide, 2)
         else:
-            add_products(table, row, scale, transposed, n_vectors, out, wide, 1)
-        transposed, out, left = transposed + width, out + width, left - width
+            add_products(table, row, scale, transposed, stride, out, wide, 1)
+        transposed, out, left = transposed + width * LANES, out + width, left - width
 
 
 cdef inline double float32_unit(double square) noexcept nogil:
@@ -73,18 +73,21 @@ cdef inline double float32_unit(double square) noexcept nogil:
 cdef class SparseScreen(Job):
     cdef Table* table
     cdef Points centers
-    cdef vf* transposed
+    cdef float* transposed
     cdef double* squares
     cdef double* units  # by which the transposed centres are multiplied
     cdef double* factors  # -2 / unit
     cdef Scratch scratch
     cdef Py_ssize_t count, n_vectors
+    cdef Py_ssize_t stride  # of a column, in floats; its last vector may reach into the next
     cdef bint wide
 
     def __init__(self, Data data, Py_ssize_t count, bint wide=False):
         self.table, self.n_threads, self.count, self.wide = &data.table, data.n_threads, count, wide
         self.n_vectors = ceil_div(count, DOUBLE_LANES if wide else LANES)
-        self.transposed = <vf*>self.reserve(self.n_vectors * self.table.n_columns * sizeof(vf))
+        self.stride = self.n_vectors * LANES if wide else round_up(count, min(LANES, 8))
+        self.transposed = <float*>self.reserve(4 * self.stride * self.table.n_columns)
+        memset(self.transposed + self.stride * self.table.n_columns, 0, sizeof(vf))
         self.squares = <double*>self.reserve(3 * 8 * count)
         self.units, self.factors = self.squares + count, self.squares + 2 * count
         self.scratch = self.reserve_each(self.n_threads, self.n_vectors * sizeof(vf) + 8 * count)
@@ -116,7 +119,7 @@ cdef class SparseScreen(Job):
         for lane in range(DOUBLE_LANES):
             j = min(vector * DOUBLE_LANES + lane, self.count - 1)
             for at in range(start, stop):
-                (<double*>&self.transposed[at * self.n_vectors + vector])[lane] = (
+                (<double*>(self.transposed + at * self.stride + vector * LANES))[lane] = (
                     self.centers.values[j * self.table.n_columns + at]
                 )
 
@@ -125,6 +128,7 @@ cdef class SparseScreen(Job):
     ) noexcept nogil:
         cdef vf block[MOST_LANES]
         cdef Py_ssize_t lane, j
+        cdef float* out
         while at < stop:
             for lane in range(LANES):
                 j = min(vector * LANES + lane, self.count - 1)
@@ -133,7 +137,11 @@ cdef class SparseScreen(Job):
                 )
             transpose(block)
             for lane in range(min(LANES, stop - at)):
-                self.transposed[(at + lane) * self.n_vectors + vector] = block[lane]
+                out = self.transposed + (at + lane) * self.stride + vector * LANES
+                if (vector + 1) * LANES <= self.stride:
+                    (<vf*>out)[0] = block[lane]
+                else:
+                    memcpy(out, &block[lane], sizeof(vf) // 2)
             at += LANES
 
     cdef double row_cycles(self) noexcept:
@@ -154,9 +162,9 @@ cdef class SparseScreen(Job):
         if not length < LARGEST_DISTANCE:
             self.table.suspect = True
         if self.wide:
-            dot_products(self.table, row, scale, self.transposed, self.n_vectors, dots, True)
+            dot_products(self.table, row, scale, self.transposed, self.stride, dots, True)
         else:
-            dot_products(self.table, row, scale, self.transposed, self.n_vectors, dots, False)
+            dot_products(self.table, row, scale, self.transposed, self.stride, dots, False)
         for j in range(self.count):
             out[j] = length + squares[j] + value_at(<char*>dots, kind, j) * undo * factors[j]
         square[0] = length

@@ -159,14 +159,17 @@ cdef inline void add_values(
         add_values_as(values, SIGNED_BYTE, d, scales, weights, sums)
 
 
+cdef inline void prefetch_bytes(const char* values, Py_ssize_t size) noexcept nogil:
+    """Start loading them; the hardware takes over after the first lines."""
+    cdef Py_ssize_t line
+    for line in range(min(ceil_div(size, 64), 16)):
+        prefetch(values + 64 * line)
+    prefetch(values + size - 1)
+
+
 cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil:
-    """Start loading a dense row; the hardware takes over after the first lines."""
-    cdef const char* values = dense_row(table, row)
-    cdef Py_ssize_t line, size = table.n_columns * item_size(table.kind)
     if not table.starts:
-        for line in range(min(ceil_div(size, 64), 16)):
-            prefetch(values + 64 * line)
-        prefetch(values + size - 1)
+        prefetch_bytes(dense_row(table, row), table.n_columns * item_size(table.kind))
 
 
 cdef inline void read_values(

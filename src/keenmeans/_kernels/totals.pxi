@@ -244,15 +244,22 @@ cdef class Means(Job):
     cdef double[:, ::1] new
     cdef const double* origin
     cdef double* shifts
+    cdef double momentum
     cdef bint single, unit_length
 
     cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
         cdef Py_ssize_t j, at, d = self.old.shape[1]
         cdef const double* sums
+        cdef const double* old
         cdef double* new
         cdef double divisor
         for j in range(first, last):
             sums, new, divisor = &self.sums[j, 0], &self.new[j, 0], self.weights[j]
+            if self.momentum:
+                old = &self.old[j, 0]
+                for at in range(d):
+                    new[at] = sums[at] + self.momentum * (sums[at] - old[at])
+                sums = new
             if self.unit_length and divisor > 0:
                 divisor = sqrt(point_distance(sums, NULL, d))
             if not divisor > 0:
@@ -278,17 +285,20 @@ def means(
     int n_threads,
     const double[::1] origin=None,
     bint overwrite=False,
+    double momentum=0,
 ):
     """Return the new centres, their summed squared shift, and the number of empty clusters.
 
     An empty cluster keeps its centre. With `single`, centres are rounded to float32. With
-    `overwrite`, they take the place of the sums.
+    `overwrite`, they take the place of the sums. With `momentum`, the sums are points, which first
+    go that share of their step from `old` further.
     """
     cdef Means job = Means()
     cdef Py_ssize_t j, n_empty = 0
     job.sums, job.weights, job.old = sums, weights, old
     job.new = result = sums if overwrite else empty(old.shape)
     job.single, job.unit_length, job.n_threads = single, unit_length, n_threads
+    job.momentum = momentum
     if origin is not None:
         job.origin = &origin[0]
     cdef Py_ssize_t k = job.old.shape[0]

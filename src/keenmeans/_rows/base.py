@@ -107,6 +107,11 @@ class Rows(ABC):
         kind = self.dtype == FLOAT32, self.spherical
         return kernels.means(*totals, old, *kind, self.n_threads, self.origin, overwrite)
 
+    def ahead_of(self, centers: Floats, old: Floats, momentum: float) -> Floats:
+        """Centres that have gone this share of their step from `old` further."""
+        ones, kind = np.ones(len(old)), (self.dtype == FLOAT32, self.spherical)
+        return kernels.means(centers, ones, old, *kind, self.n_threads, None, False, momentum)[0]
+
     def offsets(self, points: Floats) -> Floats:
         """Points as totals count them."""
         return points if self.origin is None else points - self.origin

@@ -50,8 +50,10 @@ def result_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return FLOAT32 if dtype.kind == "f" and dtype.itemsize == 4 else FLOAT64
 
 
-def as_matrix(X: Any, name: str = "X") -> Matrix:
+def as_matrix(X: Any, name: str = "X", n_threads: int = 1) -> Matrix:
     """No copy is made of floats, bfloat16 or bytes whose rows each lie in one piece."""
+    if type(X) is list and (listed := kernels.from_lists(X)) is not None:
+        return Matrix(listed, FLOAT64)
     if not kernels.is_readable(X):
         X = as_numpy(X)
     if kernels.is_readable(X):
@@ -67,6 +69,8 @@ def as_matrix(X: Any, name: str = "X") -> Matrix:
         storage = np.dtype(np.uint8)
     elif _is_small(X.dtype):
         storage = X.dtype
+    if X.dtype == storage and not X.flags.c_contiguous:
+        X = kernels.copy_matrix(X, None, np.empty(X.shape, storage), n_threads)
     return Matrix(for_kernels(X, storage), dtype)
 
 

@@ -44,11 +44,9 @@ class DenseRows(MemoryRows):
         self.screens.lend_room(part.screens)
         return part
 
-    def _gather(self, rows: Indices) -> Any:
-        if not self.source.flags.c_contiguous:  # `take` would first copy all of it
-            return np.ascontiguousarray(self.source[rows])
+    def _gather(self, rows: Indices, n_threads: int) -> Any:
         out = _returnable((len(rows), self.shape[1]), self.source.dtype)
-        return self.source.take(rows, axis=0, out=out, mode="clip")  # "raise" would buffer `out`
+        return kernels.copy_matrix(self.source, rows, out, n_threads)
 
     def tracker(self, brief: bool) -> Tracker:
         return DenseTracker(self.screens, brief)

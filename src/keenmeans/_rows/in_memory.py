@@ -15,9 +15,10 @@ from .sparse import SparseRows
 def open_in_memory(
     X: Any, sample_weight: Any = None, spherical: bool = False, n_threads: int | None = None
 ) -> MemoryRows:
-    matrix = as_matrix(X)
+    n_threads = thread_count(n_threads)
+    matrix = as_matrix(X, "X", n_threads)
     weights = as_weights(sample_weight, matrix.values.shape[0])
-    return rows_of(matrix, weights, spherical, thread_count(n_threads))
+    return rows_of(matrix, weights, spherical, n_threads)
 
 
 def rows_of(

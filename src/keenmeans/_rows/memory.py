@@ -113,13 +113,13 @@ class MemoryRows(Rows):
 
         A part that is `alone` is worked on by one thread.
         """
-        values = self.source if rows is None else self._gather(rows)
-        matrix, n_threads = Matrix(values, self.dtype), 1 if alone else self.n_threads
+        n_threads = 1 if alone else self.n_threads
+        matrix = Matrix(self.source if rows is None else self._gather(rows, n_threads), self.dtype)
         part = type(self)(matrix, weights, self.spherical, n_threads, self._check_values)
         part.origin = self.origin
         return part
 
-    def _gather(self, rows: Indices) -> Any:
+    def _gather(self, rows: Indices, n_threads: int) -> Any:
         return self.source[rows]
 
     def release(self) -> None:
