@@ -1,11 +1,20 @@
-"""The Python in the manual runs: a page's blocks in order, in one namespace."""
+"""The Python in the manual runs, and `help()` and --help describe every parameter."""
 
+import inspect
+import pydoc
 import re
 import sys
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from typer.main import get_command
+
+import keenmeans
+from keenmeans._choice import KChoice
+from keenmeans._cli import commands, main
+from keenmeans._tables.model import Model
+from keenmeans._tables.result import Segmentation
 
 ROOT = Path(__file__).parent.parent
 _BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
@@ -30,3 +39,66 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     finally:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
+
+
+def public_callables():
+    named = [getattr(keenmeans, name) for name in keenmeans.__all__]
+    found = [*named, *(getattr(keenmeans.plot, name) for name in keenmeans.plot.__all__)]
+    for owner in [*filter(inspect.isclass, named), KChoice, Segmentation]:
+        found += [
+            method
+            for name, method in inspect.getmembers(owner, callable)
+            if not name.startswith("_") and method.__module__.startswith("keenmeans")
+        ]
+    found += [Model.predict, Model.apply, Model.export, Model.to_json, Model.save]
+    return list(dict.fromkeys(found))
+
+
+def undescribed(names, thing):
+    """The names that help() neither quotes nor lists with words on them. A signature is neither."""
+    text = pydoc.render_doc(thing, renderer=pydoc.plaintext)
+    text = re.sub(r"(?m)^ \|", "", text.partition("Method resolution order:")[0])
+    # An entry has its words indented below it, or on its own line as a sentence.
+    entries = re.findall(r"(?m)^( +)(\w+(?:, \w+)*)(?: : .*\.$|(?: : .*)?\n\1 +\S)", text)
+    described = {name for _, listed in entries for name in listed.split(", ")}
+    described |= {*re.findall(r"`(\w+)`", text), *re.findall(r"\bX\b", inspect.getdoc(thing))}
+    return set(names) - described
+
+
+@pytest.mark.parametrize("thing", public_callables(), ids=lambda thing: thing.__qualname__)
+def test_help_describes_every_parameter(thing):
+    assert inspect.getdoc(thing)
+    assert not undescribed(inspect.signature(thing).parameters.keys() - {"self"}, thing)
+
+
+def test_a_parameter_without_words_is_noticed():
+    def function(bare, typed, explained, quoted):
+        """Use `quoted`.
+
+        typed : int
+        explained : int
+            Words.
+        """
+
+    assert undescribed(["bare", "typed", "explained", "quoted"], function) == {"bare", "typed"}
+
+
+COMMANDS = get_command(commands.app).commands
+
+
+@pytest.mark.parametrize(
+    ("command", "function"),
+    [("segment", keenmeans.segment), ("rfm", keenmeans.rfm), ("apply", Model.apply)],
+)
+def test_help_describes_the_keywords_that_a_command_passes_on(command, function):
+    options = {option.name for option in COMMANDS[command].params} - commands._OWN_OPTIONS
+    assert "time_zone" in options
+    assert not undescribed(options, function)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_explains_every_option(command, capsys):
+    assert main([command, "--help"]) == 0
+    shown = "".join(capsys.readouterr().out.split())
+    for option in COMMANDS[command].params:
+        assert option.help and "".join(option.help.split()) in shown, option.name

@@ -49,7 +49,7 @@ class KChoice(Selection):
         return KMeans(self.k, init=self.centers[self.k], n_init=1).fit(self._X)
 
     def plot(self, axes: Any = None) -> np.ndarray:
-        """Draw the elbow, the mean silhouette and the gap on three Axes, and return them."""
+        """Draw the elbow, the mean silhouette and the gap on three `axes`, or on new ones."""
         return plot.choice(self, axes=axes)
 
     def __repr__(self) -> str:

@@ -78,7 +78,10 @@ class _Clusters(NamedTuple):
 def elbow(
     source: Any, ks: Iterable[int] = range(1, 11), *, random_state: Any = None, ax: Any = None
 ) -> Axes:
-    """SSE against K. `source` is a `choose_k` result, or rows to fit at each of `ks`."""
+    """SSE against K, on `ax` or a new figure.
+
+    `source` is a `choose_k` result, or rows to fit at each of `ks`, seeded by `random_state`.
+    """
     found, ax = _selection(source, ks, random_state), _axes(ax)
     _curve(ax, found.scores["k"], found.scores["sse"], found.picks["elbow"], "elbow")
     ax.set(ylabel="sum of squared errors", ylim=(0, None))
@@ -88,7 +91,10 @@ def elbow(
 def gap(
     source: Any, ks: Iterable[int] = range(1, 11), *, random_state: Any = None, ax: Any = None
 ) -> Axes:
-    """The gap and its standard error against K. `source` is as for `elbow`, or a gap result."""
+    """The gap and its standard error against K, on `ax` or a new figure.
+
+    `source`, `ks` and `random_state` are as for `elbow`; a `gap_statistic` result serves too.
+    """
     found = source if isinstance(source, GapStatistic) else _selection(source, ks, random_state)
     curve, ax = found.gap if isinstance(found, Selection) else found, _axes(ax)
     values = np.where(np.isfinite(curve.gap), curve.gap, np.nan)
@@ -99,7 +105,7 @@ def gap(
 
 
 def choice(result: Selection, *, axes: Any = None) -> np.ndarray:
-    """The elbow, mean silhouette and gap of a `choose_k` result, on three Axes."""
+    """The elbow, mean silhouette and gap of `choose_k`'s `result`, on three `axes` or new ones."""
     axes = _panels(axes, 3)
     elbow(result, ax=axes[0])
     scores = result.scores
@@ -110,7 +116,10 @@ def choice(result: Selection, *, axes: Any = None) -> np.ndarray:
 
 
 def silhouette(X: Any, labels: Any, *, ax: Any = None) -> Axes:
-    """A band of sorted silhouettes for each cluster, as tall as the cluster is large."""
+    """A band of sorted silhouettes for each cluster, as tall as the cluster is large.
+
+    `labels` gives the cluster of each row of X. Draws on `ax`, or on a new figure.
+    """
     clusters = _Clusters.of(X, labels)
     k, members = len(clusters.names), clusters.sample()
     drawn = np.concatenate(members)
@@ -142,7 +151,10 @@ def silhouette(X: Any, labels: Any, *, ax: Any = None) -> Axes:
 def silhouettes(
     X: Any, ks: Iterable[int] = range(3, 7), *, random_state: Any = None, axes: Any = None
 ) -> np.ndarray:
-    """Fit each of `ks` and draw their `silhouette` plots side by side, on one Axes each."""
+    """Fit X at each of `ks`, seeded by `random_state`, and draw the `silhouette` plots.
+
+    They go side by side on `axes`, one for each K, or on a new figure.
+    """
     X, ks = as_dense(X), as_ks(ks, "silhouettes")
     if ks[0] < 2:
         raise ValueError("A silhouette needs two clusters or more, so ks must start above 1.")
@@ -163,6 +175,9 @@ def scatter(
 
     More than two columns are projected on their first two principal components, so pass them
     scaled as they were for the fit. One column is drawn as a strip for each cluster.
+
+    `labels` gives the cluster of each row of X. `feature_names` replaces its column names.
+    Draws on `ax`, or on a new figure.
     """
     clusters = _Clusters.of(X, labels)
     titles = _column_names(X, feature_names, clusters.X.shape[1])
@@ -200,6 +215,9 @@ def profiles(
 
     Pass unscaled columns to read the means in their own units. Of more than 30 columns, those
     that differ most between clusters are shown.
+
+    `labels` gives the cluster of each row of X. `feature_names` replaces its column names.
+    Draws on `ax`, or on a new figure.
     """
     clusters = _Clusters.of(X, labels)
     titles = _column_names(X, feature_names, clusters.X.shape[1])

@@ -42,8 +42,11 @@ def k_means_batch(
     Parameters
     ----------
     X : array of shape (groups, rows, columns), or a list of 2-D arrays of one width
+        The groups. Those in a list may differ in length.
     n_clusters : int
+        The number of centres in each group.
     sample_weight : array of shape (groups, rows), a list of 1-D arrays, or None
+        A weight of zero or more for each row.
     effort, random_state, n_threads
         As for `KMeans`. Threads run across groups, and change no result.
 

@@ -38,7 +38,23 @@ def k_means(
     n_threads: int | None = None,
     callback: Callable[[Progress], object] | None = None,
 ) -> tuple[Any, ...]:
-    """Cluster X as `KMeans` does; return (centers, labels, inertia), and n_iter if asked."""
+    """Cluster X as `KMeans` does; return (centers, labels, inertia).
+
+    Parameters
+    ----------
+    X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+        The rows to cluster.
+    n_clusters : int
+        The number of centres, K.
+    sample_weight : array of shape (n_samples,) or None
+        A weight of zero or more for each row.
+    return_n_iter : bool, default=False
+        Also return the Lloyd iterations of the last descent.
+    init, n_init, max_iter, tol, verbose, random_state, copy_x, algorithm
+        As for `KMeans`, which shares them with scikit-learn.
+    effort, metric, trim, n_threads, callback
+        As for `KMeans`.
+    """
     given = locals()
     check_parameters("k_means", {"return_n_iter": return_n_iter})
     options = Options(**{name: given[name] for name in Options._fields if name in given})
@@ -58,7 +74,20 @@ def kmeans_plusplus(
 ) -> tuple[NDArray[Any], Indices]:
     """Choose rows of X by greedy k-means++; return them and their row numbers.
 
-    `x_squared_norms` is checked for its length, as scikit-learn does, and not needed.
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows to choose from.
+    n_clusters : int
+        How many to choose.
+    sample_weight : array of shape (n_samples,) or None
+        A weight of zero or more for each row.
+    x_squared_norms : array of shape (n_samples,) or None
+        Checked for its length, as in scikit-learn, and not needed.
+    random_state : int, RandomState or None
+        An int gives the same result each time.
+    n_local_trials : int or None
+        Candidates for each seed, of which the best is kept. None is ``2 + int(log(n_clusters))``.
     """
     check_parameters(
         "kmeans_plusplus",

@@ -192,7 +192,8 @@ def outliers(
     file: opt.File,
     top: Annotated[int, Option(min=0, metavar="N", help="Rows to print.")] = 20,
     k: Annotated[
-        int | None, Option("--k", "-k", metavar="N", help="Number of groups of ordinary rows.")
+        int | None,
+        Option("--k", "-k", metavar="N", help="Groups of ordinary rows.  [default: up to 8]"),
     ] = None,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FILE", help="Write every row, ranked.")

@@ -23,9 +23,12 @@ File = Annotated[
     Path, Argument(metavar="FILE", help="Text (compressed or not), a workbook or Parquet.")
 ]
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="Tables with the same columns, taken as one.")
+    list[Path],
+    Argument(metavar="FILE", help="One or more tables with the same columns, taken as one."),
 ]
-K = Annotated[int | None, Option("--k", "-k", metavar="N", help="Number of segments.")]
+K = Annotated[
+    int | None, Option("--k", "-k", metavar="N", help="Number of segments.  [default: chosen]")
+]
 Folder = Annotated[
     Path | None,
     Option("--out", "-o", metavar="DIR", help="Folder for the results.  [default: NAME-segments]"),
@@ -61,7 +64,9 @@ NoCap = Annotated[list[str] | None, _columns("--no-cap", "Keep the extreme value
 NoScale = Annotated[list[str] | None, _columns("--no-scale", "Do not z-score these.")]
 Fill = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Fill missing values with this, not the median."),
+    Option(
+        metavar="COLUMN=VALUE", help="Fill missing values with this, not the median. Repeatable."
+    ),
 ]
 
 Only = Annotated[list[str] | None, _rows("Use only these rows, as in Status=Paid,Sent.")]
@@ -80,9 +85,11 @@ Duplicates = Annotated[
 
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Text encoding, such as cp1251.")]
 Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="Sheet of a workbook, or several to join, as in a,b.")
+    str | None, Option(metavar="NAME", help="Sheet of a workbook, or several to join: a,b or '*'.")
 ]
-Separator = Annotated[str | None, Option(metavar="CHAR", help="Character between fields.")]
+Separator = Annotated[
+    str | None, Option(metavar="CHAR", help="Character between fields, or tab or space.")
+]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="Decimal mark.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="Day first or month first.")]
 TimeZone = Annotated[

@@ -61,16 +61,19 @@ class CenterModel(
         del self.__dict__[_CENTERS], self.__dict__["_watch"]
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Fit, and return `labels_`."""
+        """Fit X, and return `labels_`. `y` and `sample_weight` are as for `fit`."""
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Fit, and return each row's distance to each centre."""
+        """Fit X, and return each row's distance to each centre.
+
+        `y` and `sample_weight` are as for `fit`.
+        """
         rows, centers = self.fit(X, sample_weight=sample_weight)._open(X)
         return rows.transform(centers)
 
     def predict(self, X: Any) -> Any:
-        """The index of each row's nearest centre; ties go to the lowest."""
+        """The index of the nearest centre to each row of X; ties go to the lowest."""
         prepared = self._prepared()
         if self._is_plain(X) and len(X) <= prepared.most_rows:
             labels = prepared.search.ask(X, self.metric == "cosine", self._team())
@@ -79,7 +82,7 @@ class CenterModel(
         return self._rows_for(prepared, X).serve(prepared)
 
     def nearest(self, X: Any, count: int = 1) -> tuple[Any, Any]:
-        """The indices of each row's `count` nearest centres, and its distances to them.
+        """The indices of the `count` nearest centres to each row of X, and its distances to them.
 
         Both have shape (n_samples, count), nearest first; ties go to the lowest index. Distances
         are those of `transform`: Euclidean, or 1 - cos.
@@ -97,12 +100,12 @@ class CenterModel(
         return self._rows_for(prepared, X).nearest(prepared, int(count))
 
     def transform(self, X: Any) -> Any:
-        """Each row's distance to each centre: Euclidean, or 1 - cos."""
+        """The distance from each row of X to each centre: Euclidean, or 1 - cos."""
         rows, centers = self._open(X)
         return rows.transform(centers)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the inertia of X under the fitted centres."""
+        """Minus the inertia of X at its nearest centres, by `sample_weight`. `y` is ignored."""
         rows, centers = self._open(X, sample_weight)
         return -assignment_of(rows, self.trim).labelling(centers).inertia
 

@@ -41,6 +41,7 @@ class BisectingKMeans(CenterModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        The number of leaves of the tree, K.
     init : {"k-means++", "random"} or callable, default="random"
         How the two seeds of a start are drawn. Each split tries a few starts on a sample of its
         cluster and follows the best. A callable gets ``(X, 2, random_state=...)`` with a
@@ -48,6 +49,7 @@ class BisectingKMeans(CenterModel):
     n_init : int, default=1
         Multiplies the starts of each split.
     random_state : int, RandomState or None
+        An int gives the same result each time.
     max_iter : int, default=300
         Most Lloyd iterations in one descent.
     verbose : int, default=0
@@ -101,7 +103,10 @@ class BisectingKMeans(CenterModel):
         self.n_threads = n_threads
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X: array-like or sparse matrix."""
+        """Cluster the rows of X: array-like or sparse matrix.
+
+        `sample_weight` gives each row a weight of zero or more. `y` is ignored.
+        """
         check_parameters(type(self).__name__, {key: getattr(self, key) for key in _RULES}, _RULES)
         self._refuse_dask(X)
         rows = open_in_memory(X, sample_weight, False, self.n_threads)
@@ -121,7 +126,7 @@ class BisectingKMeans(CenterModel):
         return self
 
     def predict(self, X: Any) -> Any:
-        """The label of the leaf that each row reaches down the tree."""
+        """The label of the leaf that each row of X reaches down the tree."""
         self._refuse_dask(X)
         rows, _ = self._open(X)
         assert isinstance(rows, MemoryRows)

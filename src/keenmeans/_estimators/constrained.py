@@ -26,6 +26,7 @@ class KMeansConstrained(CenterModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        The number of centres, K.
     size_min, size_max : int or None
         The fewest and most rows in a cluster. A row counts as one, whatever its weight.
     init : {"k-means++", "random"}, array of shape (n_clusters, n_features) or callable
@@ -78,7 +79,10 @@ class KMeansConstrained(CenterModel):
         self.n_threads = n_threads
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X: array-like or sparse matrix."""
+        """Cluster the rows of X: array-like or sparse matrix.
+
+        `sample_weight` gives each row a weight of zero or more. `y` is ignored.
+        """
         owner, defaults = type(self).__name__, KMeans()
         check_parameters(owner, {"n_jobs": self.n_jobs}, _JOBS)
         options = Options._make(
@@ -94,8 +98,8 @@ class KMeansConstrained(CenterModel):
     def predict(self, X: Any, size_min: Any = "init", size_max: Any = "init") -> Any:
         """The labels of least SSE for the rows of X as one batch, within the limits.
 
-        "init" is the estimator's own limit, which must then suit the number of rows in X. With
-        both limits None, each row gets its nearest centre.
+        `size_min` and `size_max` count rows of X. "init" is the estimator's own limit, which must
+        then suit the number of rows. With both None, each row gets its nearest centre.
         """
         size_min = self.size_min if isinstance(size_min, str) and size_min == "init" else size_min
         size_max = self.size_max if isinstance(size_max, str) and size_max == "init" else size_max

@@ -26,6 +26,7 @@ class KMeans(CallbackSupportMixin, CenterModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        The number of centres, K.
     init : {"k-means++", "random"}, array of shape (n_clusters, n_features) or callable
         A callable gets ``(X, n_clusters, random_state=...)``. Anything but "k-means++" is
         followed by plain Lloyd iterations, unless `effort` is "quick" or "thorough".
@@ -39,6 +40,7 @@ class KMeans(CallbackSupportMixin, CenterModel):
     verbose : int, default=0
         Above 0, shows a progress bar and prints each iteration.
     random_state : int, RandomState or None
+        An int gives the same result each time.
     copy_x, algorithm
         Checked as in scikit-learn; they change no result. X is never written.
     effort : {"quick", "plain", "auto", "thorough"}, default="auto"
@@ -49,7 +51,8 @@ class KMeans(CallbackSupportMixin, CenterModel):
     trim : float in [0, 1), default=0.0
         Share of the weight, farthest first, left out of the means and the inertia.
     n_threads : int or None
-        None follows OMP_NUM_THREADS and threadpoolctl. The result never depends on it.
+        None follows OMP_NUM_THREADS, threadpoolctl and a container's CPU quota. The result never
+        depends on it.
     callback : callable or None
         Called after each Lloyd iteration, and during a long seeding or search, with a tuple of
         `run`, `phase`, `iteration`, `inertia`, `shift` and `centers`, whose attribute `share` is
@@ -72,6 +75,7 @@ class KMeans(CallbackSupportMixin, CenterModel):
     inertia_ : float
         Weighted sum of squared distances, or of 1 - cos, over the rows not trimmed.
     trimmed_ : ndarray of bool, shape (n_samples,)
+        The rows that `trim` left out.
     n_iter_ : int
         Lloyd iterations of the last descent.
     n_features_in_, feature_names_in_
@@ -117,7 +121,10 @@ class KMeans(CallbackSupportMixin, CenterModel):
         self.fixed_centers = fixed_centers
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X: array-like, sparse matrix or Dask array."""
+        """Cluster the rows of X: array-like, sparse matrix or Dask array.
+
+        `sample_weight` gives each row a weight of zero or more. `y` is ignored.
+        """
         learn = partial(self._learn, X, sample_weight)
         fit_with_callbacks(self, X, y, sample_weight, self.callback, learn)
         return self
@@ -137,13 +144,16 @@ class KMeans(CallbackSupportMixin, CenterModel):
         self.trimmed_ = np.zeros_like(self.labels_, bool) if trimmed is None else trimmed
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Fit, and return each row's label."""
+        """Fit X, and return each row's label. `y` and `sample_weight` are as for `fit`."""
         self.fit(X, sample_weight=sample_weight)
         return self.labels_ if self.compute_labels else self.predict(X)
 
     @classmethod
     def from_centers(cls, centers: Any, *, metric: str = "euclidean") -> Self:
-        """A model that predicts with these centres. A refit would start from them."""
+        """A model that predicts with a copy of `centers`, which has one centre to a row.
+
+        `metric` is "euclidean" or "cosine". A refit would start from these centres.
+        """
         check_parameters(cls.__name__, {"metric": metric})
         as_dense(centers, "centers")
         rows = open_in_memory(centers, spherical=metric == "cosine")

@@ -24,15 +24,19 @@ class MiniBatchKMeans(CenterModel):
     Parameters
     ----------
     n_clusters : int, default=8
+        The number of centres, K.
     init : {"k-means++", "random"}, array of shape (n_clusters, n_features) or callable
         A callable gets ``(X, n_clusters, random_state=...)``, with about `init_size` rows.
     max_iter : int, default=100
         Most passes over X that the batches of `fit` add up to.
     batch_size : int, default=1024
+        Rows in each batch that `fit` draws.
     verbose : int, default=0
+        Above 0, prints each start and each batch of `fit`.
     compute_labels : bool, default=True
         Whether to label the rows of each call.
     random_state : int, RandomState or None
+        An int gives the same result each time.
     tol : float, default=0.0
         If positive, `fit` ends when a batch shifts the centres by at most `tol` times the mean
         variance of the columns, in summed squares.
@@ -94,7 +98,10 @@ class MiniBatchKMeans(CenterModel):
         self.reassignment_ratio = reassignment_ratio
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X, an array-like or sparse matrix, from random batches of them."""
+        """Cluster the rows of X, an array-like or sparse matrix, from random batches of them.
+
+        `sample_weight` gives each row a weight of zero or more. `y` is ignored.
+        """
         options = self._checked_options(X)
         rows = open_in_memory(X, sample_weight)
         with lent_random_state(options.random_state) as random:
@@ -107,7 +114,10 @@ class MiniBatchKMeans(CenterModel):
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from one more batch. The first needs at least `n_clusters` rows."""
+        """Learn from one more batch, X. The first needs at least `n_clusters` rows.
+
+        `y` and `sample_weight` are as for `fit`.
+        """
         options = self._checked_options(X)
         started = hasattr(self, "cluster_centers_")
         if started:

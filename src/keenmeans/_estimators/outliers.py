@@ -46,7 +46,10 @@ class KMeansOutlierDetector(AutoRequestMixin, OutlierMixin, StoredEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the ordinary clusters of X and the distance past which a row is an outlier."""
+        """Find the ordinary clusters of X and the distance past which a row is an outlier.
+
+        `sample_weight` gives each row a weight of zero or more. `y` is ignored.
+        """
         model = fit_outlier_model(
             X,
             self.n_clusters,
@@ -60,19 +63,19 @@ class KMeansOutlierDetector(AutoRequestMixin, OutlierMixin, StoredEstimator):
         return self
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
-        """Minus the distance to the nearest ordinary centre: lower is more unusual."""
+        """Minus the distance from each row of X to its nearest ordinary centre: low is unusual."""
         return -self._model().scores(self._rows(X))
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Negative for outliers, otherwise zero or positive."""
+        """Negative for the outliers of X, otherwise zero or positive."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """-1 for outliers and 1 for the other rows."""
+        """-1 for the outliers of X and 1 for its other rows."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def deviations(self, X: ArrayLike) -> np.ndarray:
-        """Each row minus its nearest ordinary centre, which shows the columns behind a score."""
+        """Each row of X minus its nearest ordinary centre: the columns behind its score."""
         return self._model().deviations(self._rows(X))
 
     def _model(self) -> OutlierModel:

@@ -47,7 +47,7 @@ class ProductQuantizer(
     Parameters
     ----------
     n_subspaces : int
-        Must divide the number of columns.
+        The codes to a row. It must divide the number of columns.
     n_clusters : int, default=256
         Centres in each sub-space. Codes have the smallest unsigned type that holds them.
     effort, random_state, n_threads
@@ -80,12 +80,15 @@ class ProductQuantizer(
         self.n_threads = n_threads
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster each sub-space of a dense X."""
+        """Cluster each sub-space of a dense X.
+
+        `sample_weight` gives each row a weight of zero or more. `y` is ignored.
+        """
         self._fit(X, sample_weight, encode=False)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Fit, and return the codes of X."""
+        """Fit, and return the codes of X. `y` and `sample_weight` are as for `fit`."""
         return self._fit(X, sample_weight, encode=True)
 
     def _fit(self, X: Any, sample_weight: Any, encode: bool) -> NDArray[Any]:
@@ -125,7 +128,7 @@ class ProductQuantizer(
         return codes
 
     def transform(self, X: Any) -> Any:
-        """Each row's nearest centre in each sub-space; ties go to the lowest."""
+        """The codes of X: each row's nearest centre in each sub-space. Ties go to the lowest."""
         centers = for_kernels(self._codebooks(), FLOAT64)
         check_parameters(type(self).__name__, {"n_threads": self.n_threads})
         self._match_names(X, reset=False)

@@ -34,6 +34,8 @@ def calinski_harabasz_score(X: Any, labels: Any, *, sample_weight: Any = None) -
     """Variance between clusters over variance within them (Calinski and Harabasz 1974).
 
     Higher is better. It is 1 where every row lies on its cluster's mean.
+
+    `labels` gives the cluster of each row of X. A `sample_weight` counts as repeats of its row.
     """
     rows, partition, means, distances = _spread(X, labels, sample_weight)
     weights = partition.weights
@@ -54,6 +56,8 @@ def davies_bouldin_score(X: Any, labels: Any, *, sample_weight: Any = None) -> f
     """Mean over clusters of the worst ratio of spread to separation (Davies and Bouldin 1979).
 
     Lower is better. As in scikit-learn, clusters with the same mean are not compared.
+
+    `labels` gives the cluster of each row of X. A `sample_weight` counts as repeats of its row.
     """
     rows, partition, means, distances = _spread(X, labels, sample_weight)
     np.sqrt(distances, out=distances)

@@ -43,8 +43,8 @@ def silhouette_samples(
 ) -> Floats:
     """Each row's silhouette, from -1 (nearer another cluster) to 1; 0 if alone in its own.
 
-    `metric` is anything scikit-learn's `pairwise_distances` takes, with `kwds`. A weight
-    counts as repeats of its row.
+    `labels` gives the cluster of each row of X. A `sample_weight` counts as repeats of its row.
+    `metric` is anything that scikit-learn's `pairwise_distances` takes, with `kwds`.
     """
     return _silhouettes(X, labels, metric, sample_weight, None, None, kwds)[0]
 
@@ -61,7 +61,8 @@ def silhouette_score(
 ) -> float:
     """The weighted mean silhouette.
 
-    With `sample_size`, only that many rows are scored, but each against all rows.
+    X, `labels`, `metric`, `sample_weight` and `kwds` are as for `silhouette_samples`. With
+    `sample_size`, only that many rows, drawn by `random_state`, are scored, each against all rows.
     """
     check_parameters("silhouette_score", {"sample_size": sample_size, "random_state": random_state})
     values, weights = _silhouettes(

@@ -28,7 +28,11 @@ from keenmeans._tables.writing.report import render_report
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Segmentation:
-    """Named segments, numbered from 1, and the model that labels new rows the same way."""
+    """Named segments, numbered from 1, and the `model` that labels new rows the same way.
+
+    `notes` says what was skipped or assumed. For a log, `revenue` has its `total`, each amount
+    `left_out`, and the total that was `segmented`.
+    """
 
     model: Model
     notes: list[str]
@@ -37,7 +41,6 @@ class Segmentation:
     _grouping: Grouping
     _sources: list[Path]
     _spend: np.ndarray | None = None
-    # For a log: its total, each amount left out, and the total that was segmented.
     revenue: Revenue | None = None
     _outcome: Outcome | None = None
     _earlier: Earlier | None = None
@@ -45,18 +48,22 @@ class Segmentation:
 
     @property
     def k(self) -> int:
+        """The number of segments."""
         return len(self.names)
 
     @property
     def names(self) -> list[str]:
+        """Each segment's name."""
         return list(self.model.names)
 
     @property
     def labels(self) -> np.ndarray:
+        """Each row's segment, from 1."""
         return self._grouping.labels + 1
 
     @property
     def sizes(self) -> list[int]:
+        """The rows in each segment."""
         return self._grouping.sizes.tolist()
 
     @property
@@ -76,6 +83,7 @@ class Segmentation:
 
     @property
     def columns(self) -> list[ColumnRole]:
+        """Each column's `name` and `role`, with its treatment in `detail`."""
         return self._data.roles
 
     @cached_property
@@ -144,7 +152,10 @@ class Segmentation:
     def save(
         self, folder: str | PathLike[str], *, format: str = "csv", force: bool = False
     ) -> None:
-        """Write segments.csv (or .xlsx), model.json and report.html. `force` replaces old ones."""
+        """Write segments.csv, model.json and report.html to `folder`.
+
+        With `format` "xlsx" the rows go to segments.xlsx. `force` replaces earlier files.
+        """
         rows, model, report = (Path(folder, name) for name in result_files(format))
         with ThreadPoolExecutor(1) as beside:  # Arrow writes the rows without the GIL
             page = beside.submit(self.to_html)

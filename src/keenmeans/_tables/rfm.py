@@ -51,19 +51,23 @@ def rfm(
     progress: Progress = quietly,
     **options: Any,
 ) -> Segmentation:
-    """Segment the customers of a transaction log, given as a file, a list of files or a DataFrame.
+    """Segment the customers of `source`, a transaction log: a file, a list of files or a frame.
 
-    Columns that are not named are found by their headers or their shape; `order=""` counts one
-    order a day. Recency is counted to `as_of`, by default the day after the last date. `k` is 4
-    unless the data clearly say otherwise. The other options are those of `read_table`, and:
+    `k` is 4 unless the data clearly say otherwise. Columns that are not named are found by their
+    headers or their shape. The `options`:
 
-    - `previous`, `allow_mismatch`, `outcome`: as for `segment`.
+    - `customer`, `date`: the columns of who bought, and when.
+    - `order`: the column of order ids, or "" to count one order a day.
+    - `amount`: the column of each row's value, or else `quantity` and `price`, to multiply.
+    - `as_of`: the day that recency is counted to, by default the day after the last date.
+    - `previous`, `allow_mismatch`, `outcome`, `progress`: as for `segment`.
     - `only`, `exclude`: the rows to use or leave out, as in `{"Status": ["Paid", "Sent"]}`.
     - `keep`, `returns`: in the same form, rows in doubt that count as written, or as negative.
     - `time_zone`: the shop's, such as "Europe/Paris", for times in UTC or with offsets.
     - `ignore`: columns that say nothing about the money.
     - `subtract`: columns of money to take off each row. `discount_rate`: one of shares to take off.
     - `amount_per`: "line" or "order". `duplicates`: "drop" or "keep" identical rows.
+    - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
     """
     check_k(k)
     old = load_previous(previous, for_log=True)

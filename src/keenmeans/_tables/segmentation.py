@@ -42,9 +42,10 @@ def segment(
     progress: Progress = quietly,
     **options: Any,
 ) -> Segmentation:
-    """Segment the rows of a file or DataFrame by their numeric measures.
+    """Segment the rows of `source`, a file or a frame, by their numeric measures.
 
-    `k` is chosen from the data unless given. `progress` is told of each step. The other options:
+    `k` is chosen from the data unless given. `progress` is called with the name of each step.
+    The other `options`:
 
     - `previous`: a model or its path. The fit starts from it, keeps its numbers and edited names,
       and takes from it what is not given. `allow_mismatch` accepts rows on another scale.
@@ -57,6 +58,7 @@ def segment(
     - `as_of`: the day that dates are counted to. Categories and dates count only when named.
     - `only`, `exclude`: the rows to use or leave out, as in `{"Country": ["UK", "IE"]}`.
     - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
+    - `time_zone`: such as "Europe/Paris", for times in UTC or with offsets.
     """
     check_k(k)
     old = load_previous(previous, for_log=False)

@@ -22,18 +22,19 @@ _RULES = RULES | {
 
 @dataclass(frozen=True)
 class Quantized:
-    """A palette image, and its peak signal-to-noise ratio in dB (infinite if nothing was lost)."""
+    """A palette `image`, and its `psnr` in dB, which is infinite if nothing was lost."""
 
     image: Image.Image
     psnr: float
 
 
 def quantize(image: Source, colors: int, *, random_state: Any = 0) -> Quantized:
-    """Reduce a file, Pillow image or array to at most `colors` colours (1 to 256).
+    """Reduce `image`, a file, Pillow image or array, to at most `colors` colours (1 to 256).
 
     The result is upright, and keeps transparency, colour space and resolution. Arrays are
     (height, width) or (height, width, 1 to 4 channels): uint8, uint16, or floats from 0 to 1.
     Images of more than `MAX_PIXELS` pixels are refused before they are decoded.
+    `random_state` seeds the clustering.
     """
     check_parameters("quantize", {"colors": colors, "random_state": random_state}, _RULES)
     rgba, info = read_image(image)

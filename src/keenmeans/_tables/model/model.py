@@ -45,19 +45,30 @@ _UNLIMITED = (
 
 @dataclass(frozen=True, eq=False)
 class Model(Contents):
-    """The treatment of each measure, and the centre and name of each segment."""
+    """The treatment of each measure, and the centre and name of each segment.
+
+    Use `predict`, `apply`, `export`, `to_json` and `save`. The other methods serve the commands.
+    """
 
     def predict(self, source: Source, **options: Any) -> np.ndarray:
-        """The segment of each row (of each customer, for an RFM model), numbered from 1."""
+        """The segment of each row (of each customer, for an RFM model), numbered from 1.
+
+        `source` and `options` are as for `apply`.
+        """
         return self.label(source, **options)[1]
 
     def apply(self, source: Source, **options: Any) -> pd.DataFrame:
         """The typed rows with `segment`, `segment_name`, `runner_up` and `margin`, without a refit.
 
-        Rows that the model's filters leave out are not returned. The options are those of
-        `read_table`, `only`, `exclude` and `ignore`; `time_zone` and `as_of`; those that
-        answer the questions of `rfm`; and `allow_mismatch`, to label rows that are on another
-        scale than the fitted ones or cover another length of time.
+        `source` is a file, a list of files or a frame. Rows that the model's filters leave out are
+        not returned. The `options`:
+
+        - `allow_mismatch`: label rows that are on another scale than the fitted ones, or cover
+          another length of time.
+        - `only`, `exclude`, `as_of`, `time_zone`: as for `segment`.
+        - `ignore`: columns whose saved filters to drop, or that say nothing about a log's money.
+        - `keep`, `returns`, `subtract`, `discount_rate`, `amount_per`, `duplicates`: as for `rfm`.
+        - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
         """
         table, labels, margins = self.assess(source, **options)
         return self.with_segments(table.frame, labels, margins)
@@ -65,7 +76,10 @@ class Model(Contents):
     def export(
         self, source: Source, path: str | PathLike[str], *, force: bool = False, **options: Any
     ) -> None:
-        """Label as `apply` does, and write the rows as `path` is named: .csv, .tsv or .xlsx."""
+        """Label `source` as `apply` does with `options`, and write the rows to `path`.
+
+        Its suffix sets the format: .csv, .tsv or .xlsx. `force` replaces an earlier file.
+        """
         target = Path(path)
         writer = self.writer(target, *self.assess(source, **options), options.get("as_of"))
         write_files({target: writer}, paths_of(source), force=force)
@@ -168,9 +182,11 @@ class Model(Contents):
         return pd.DataFrame(facts, index=segments)
 
     def to_json(self) -> str:
+        """The text of model.json."""
         return write_model(self)
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model as JSON to `path`. `force` replaces an earlier file."""
         writers = {Path(path): lambda draft: draft.write_text(self.to_json(), encoding="utf-8")}
         write_files(writers, [], force=force)
 
@@ -206,7 +222,7 @@ class Model(Contents):
 
 
 def load_model(path: str | PathLike[str]) -> Model:
-    """Load a model.json, or the one in a results folder. The file is data and runs no code."""
+    """Load `path`: a model.json, or a results folder with one. The file runs no code."""
     with open(model_path(path), "rb") as file:
         text = file.read(MOST_BYTES + 1)
     try:
