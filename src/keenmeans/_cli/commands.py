@@ -290,7 +290,9 @@ def _passed_on(context: Context) -> dict[str, Any]:
     if context.args:
         lists = [name for name, value in given.items() if isinstance(value, list | tuple)]
         lists = [name for name in lists if name not in ("only", "exclude")]
-        if len(lists) != 1:
+        if not lists:
+            context.fail(f"Unexpected argument {context.args[0]!r}: this command reads one file")
+        if len(lists) > 1:
             context.fail(f"Unexpected argument {context.args[0]!r}: join columns with commas")
         given[lists[0]] = [*given[lists[0]], *context.args]
     return given | {"fill": opt.parse_fill(given["fill"])} if "fill" in given else given

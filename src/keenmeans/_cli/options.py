@@ -101,8 +101,8 @@ TimeZone = Annotated[
 def parse_fill(pairs: list[str] | None) -> dict[str, float]:
     fill = {}
     for pair in pairs or []:
-        name, _, value = pair.rpartition("=")
         try:
+            name, value = pair.rsplit("=", 1)
             fill[name] = float(value)
         except ValueError:
             raise ValueError(f"--fill takes COLUMN=NUMBER, not {pair!r}") from None

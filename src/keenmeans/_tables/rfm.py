@@ -77,6 +77,7 @@ def rfm(
     rules = (old.rules if old else Rules()).amended(log, **given)
     named = {"customer": customer, "date": date, "order": order}
     named |= {"amount": amount, "quantity": quantity, "price": price}
+    named = {part: name if name is None else str(name) for part, name in named.items()}
     named = inherited_parts(old, named) if old else named
     spoken_for = [*rules.ignore, *rules.subtract, *filter(None, [rules.discount_rate])]
     ledger = find_ledger(log, spoken_for, **named)

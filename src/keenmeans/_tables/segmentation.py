@@ -19,7 +19,14 @@ from keenmeans._tables.preparing.measures import Measured, Overrides, measure_ro
 from keenmeans._tables.preparing.repeats import transaction_notes
 from keenmeans._tables.preparing.roles import ColumnRole, copies_of, measures_of
 from keenmeans._tables.preparing.rules import Rules
-from keenmeans._tables.preparing.source import Progress, Source, paths_of, quietly, require_columns
+from keenmeans._tables.preparing.source import (
+    Progress,
+    Source,
+    as_names,
+    paths_of,
+    quietly,
+    require_columns,
+)
 from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.reading import Table
 from keenmeans._tables.result import Segmentation
@@ -118,9 +125,8 @@ def _measure(
         for option in (Option.COLUMNS, Option.INCLUDE):
             if apart in require_columns(table, getattr(asked, option) or ()):
                 raise Refusal(t"an outcome is never clustered on: take {apart!r} out of {option}")
-        ignore = [asked.ignore] if isinstance(asked.ignore, str) else asked.ignore
         describe = [name for name in require_columns(table, asked.describe) if name != apart]
-        asked = replace(asked, ignore=[*ignore, apart], describe=describe)
+        asked = replace(asked, ignore=[*as_names(asked.ignore), apart], describe=describe)
     rules, asked = inherited_columns(old, table, asked) if old else (Rules(), asked)
     data = measure_rows(table, asked, rules.amended(table, **filters))
     if apart is not None and (copies := copies_of(data.table, apart, measures_of(data.roles))):

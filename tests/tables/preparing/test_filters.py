@@ -38,7 +38,7 @@ def test_only_keeps_the_rows_named(only, rows):
         ("Cty=Bonn", "did you mean 'City'"),
         ("City=Paris", "never 'Paris'"),
         ("City=Ulm,Bonnn", "never 'Bonnn'"),
-        ("a=b=1,2,", "no row is left"),
+        ("a=b=1,2,", "no row is left: the filters remove the rows where a=b is"),
     ],
 )
 def test_a_slip_is_refused(exclude, message):

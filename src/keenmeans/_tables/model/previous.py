@@ -15,6 +15,7 @@ from keenmeans._tables.preparing.measures import Overrides
 from keenmeans._tables.preparing.rules import Rules
 from keenmeans._tables.preparing.source import (
     Source,
+    as_names,
     find_column,
     open_table,
     require_column,
@@ -59,7 +60,7 @@ def inherited_columns(model: Model, table: Table, asked: Overrides) -> tuple[Rul
     if missing := [name for name in model.columns if find_column(table, name) is None]:
         raise Refusal(t"the table lacks {listed(missing)}, which the {Option.PREVIOUS} model needs")
     # A filter on a column that has gone is dropped by ignoring that column.
-    ignore = [asked.ignore] if isinstance(asked.ignore, str) else list(asked.ignore)
+    ignore = as_names(asked.ignore)
     filtered = {f.column for f in (*model.rules.only, *model.rules.exclude)}
     gone = [name for name in ignore if name in filtered and find_column(table, name) is None]
     rules = replace(model.rules.amended(table, ignore=gone), ignore=())

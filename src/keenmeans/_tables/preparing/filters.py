@@ -158,7 +158,8 @@ def unwanted(
     found = [(~matching(table, f, leaders), f"where {f.column} is not {f}") for f in only]
     found += [(matching(table, f, leaders), f"where {f.column} is {f}") for f in exclude]
     if found and np.any([rows for rows, _ in found], axis=0).all():
-        raise ValueError(f"no row is left without those {' and '.join(why for _, why in found)}")
+        reasons = " or ".join(why for _, why in found)
+        raise ValueError(f"no row is left: the filters remove the rows {reasons}")
     return found
 
 

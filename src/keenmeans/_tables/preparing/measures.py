@@ -25,6 +25,7 @@ from keenmeans._tables.preparing.source import (
     LARGEST_VALUE,
     Names,
     Source,
+    check_keywords,
     numbers,
     open_table,
     require_column,
@@ -83,10 +84,13 @@ def measure_table(source: Source, options: dict[str, Any], *, find_rare: bool = 
 
 def sort_options(options: dict[str, Any]) -> tuple[Overrides, dict[str, Any], dict[str, Any]]:
     """The overrides, the filters and the reading options."""
+    check_keywords(options, [*(f.name for f in fields(Overrides)), Option.ONLY, Option.EXCLUDE])
     reading = {name: value for name, value in options.items() if value is not None}
     asked = Overrides(
         **{f.name: reading.pop(f.name) for f in fields(Overrides) if f.name in reading}
     )
+    if not hasattr(asked.fill, "items"):  # a Series will do
+        raise ValueError(f"fill= takes a mapping from column to number, not {asked.fill!r}")
     filters = {name: reading.pop(name, None) for name in ("only", "exclude")}
     return asked, filters, reading
 

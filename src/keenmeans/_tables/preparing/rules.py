@@ -6,7 +6,13 @@ from typing import Any
 
 from keenmeans._tables.messages import Option, Refusal
 from keenmeans._tables.preparing.filters import Filter, parse_filters
-from keenmeans._tables.preparing.source import find_column, require_column, require_columns
+from keenmeans._tables.preparing.source import (
+    as_names,
+    check_keywords,
+    find_column,
+    require_column,
+    require_columns,
+)
 from keenmeans._tables.reading import Table
 
 FILTERS = (Option.ONLY, Option.EXCLUDE, Option.KEEP, Option.RETURNS)
@@ -62,12 +68,13 @@ class Rules:
         """A column that the model remembers can be ignored even if the table lacks it."""
         remembered = {f.column for option in FILTERS for f in getattr(self, option)}
         remembered |= {*self.subtract, self.discount_rate or ""}
-        names = [names] if isinstance(names, str) else list(names)
+        names = as_names(names)
         absent = [n for n in names if n in remembered and find_column(table, n) is None]
         return absent + require_columns(table, [n for n in names if n not in absent])
 
 
 def take_rules(options: dict[str, Any]) -> dict[str, Any]:
     """Remove from `options` those that are rules, and return them."""
-    given = {f.name: options.pop(f.name, None) for f in fields(Rules)}
-    return {name: value for name, value in given.items() if value is not None}
+    names = [f.name for f in fields(Rules)]
+    check_keywords(options, names)
+    return {name: value for name in names if (value := options.pop(name, None)) is not None}

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Sequence, Sized
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -30,10 +30,21 @@ type Progress = Callable[[str], object]
 
 # Squares of larger values overflow, and no real measure comes near.
 LARGEST_VALUE = 1e100
+_READING = ("encoding", "sheet", "separator", "decimal", "date_order", "time_zone")
 
 
 def quietly(step: str) -> None:
     """Ignore a progress message."""
+
+
+def check_keywords(options: Iterable[str], own: Collection[str]) -> None:
+    """Refuse a keyword that is neither a job's `own` nor one for reading."""
+    known = [*own, *_READING]
+    for name in options:
+        if name not in known:
+            likely = get_close_matches(name, known, n=1, cutoff=0.8)
+            hint = f": did you mean {likely[0]!r}?" if likely else ""
+            raise TypeError(f"unexpected keyword argument {name!r}{hint}")
 
 
 def open_table(
@@ -87,6 +98,7 @@ def find_column(table: Table, name: str) -> str | None:
 
 
 def require_column(table: Table, name: str) -> str:
+    name = str(name)  # a frame's columns may have been numbered
     if (column := find_column(table, name)) is not None:
         return column
     choices = get_close_matches(name, table.frame.columns, n=1)
@@ -94,10 +106,16 @@ def require_column(table: Table, name: str) -> str:
     raise ValueError(f"the table has no column {name!r}: {hint}")
 
 
+def as_names(names: Names) -> list[str]:
+    """One name or several, as text."""
+    is_several = isinstance(names, Iterable) and not isinstance(names, str)
+    return list(map(str, names)) if is_several else [str(names)]
+
+
 def require_columns(table: Table, names: Names) -> list[str]:
     """Resolve names, each of which may be a comma-separated list of names."""
     found = []
-    for name in map(str, [names] if isinstance(names, str) else names):
+    for name in as_names(names):
         parts = name.split(",") if find_column(table, name) is None else [name]
         found += [require_column(table, part) for part in parts]
     return list(dict.fromkeys(found))
