@@ -1,4 +1,4 @@
-"""The Python in the manual runs, and `help()` and --help describe every parameter."""
+"""The manual's Python runs, its links hold, and `help()` and --help describe every parameter."""
 
 import inspect
 import pydoc
@@ -18,11 +18,8 @@ from keenmeans._tables.result import Segmentation
 
 ROOT = Path(__file__).parent.parent
 _BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if "```python" in page.read_text(encoding="utf-8")
-]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for page in MANUAL if "```python" in page.read_text(encoding="utf-8")]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -39,6 +36,29 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     finally:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    broken = []
+    for file, anchor in links:
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append((file, anchor))
+    assert broken == []
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_model_file_in_the_manual_labels_rows(tmp_path):
+    text = (ROOT / "docs/model-file.md").read_text(encoding="utf-8")
+    (tmp_path / "model.json").write_text(text.split("```json")[1].split("```")[0], encoding="utf-8")
+    (tmp_path / "new.csv").write_text("Country,Spend\nUK,10\nFR,200\nIE,900\nUK,200\n")
+    assert keenmeans.load_model(tmp_path).predict(tmp_path / "new.csv").tolist() == [1, 2, 1]
 
 
 def public_callables():

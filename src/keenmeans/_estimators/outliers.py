@@ -25,7 +25,7 @@ class KMeansOutlierDetector(AutoRequestMixin, OutlierMixin, StoredEstimator):
         The most centres that describe the ordinary rows.
     contamination : "auto" or float in (0, 0.5], default="auto"
         The share of the training weight to flag. "auto" flags distances more than 1.5
-        interquartile ranges above the third quartile, which is 1 to 5% of clean Gaussian rows,
+        interquartile ranges above the third quartile, or 0.5 to 5% of clean Gaussian rows,
         but no common value and no sizeable group as a whole.
     random_state : int, RandomState or None, default=None
         Seeds the clustering.
