@@ -26,10 +26,12 @@ def log():
 def read():
     """Summarise a log without clustering it, and check that its money reconciles."""
 
-    def read(frame, as_of=None, **options):
+    def read(frame, as_of=None, amount=None, quantity=None, **options):
         table = open_table(frame.reset_index(drop=True))
         rules = Rules().amended(table, **take_rules(options))
-        found = customer_table(table, find_ledger(table, rules.ignore, **options), as_of, rules)
+        assert not options
+        ledger = find_ledger(table, rules.ignore, amount=amount, quantity=quantity)
+        found = customer_table(table, ledger, as_of, rules)
         money = found.revenue
         left_out = sum(entry.amount for entry in money.left_out)
         assert money.total - left_out == pytest.approx(money.segmented)
