@@ -192,7 +192,8 @@ def outliers(
     file: opt.File,
     top: Annotated[int, Option(min=0, metavar="N", help="Rows to print.")] = 20,
     k: Annotated[
-        int | None, Option("--k", "-k", metavar="N", help="Number of groups of ordinary rows.")
+        int | None,
+        Option("--k", "-k", metavar="N", help="Groups of ordinary rows.  [default: up to 8]"),
     ] = None,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FILE", help="Write every row, ranked.")
@@ -289,7 +290,9 @@ def _passed_on(context: Context) -> dict[str, Any]:
     if context.args:
         lists = [name for name, value in given.items() if isinstance(value, list | tuple)]
         lists = [name for name in lists if name not in ("only", "exclude")]
-        if len(lists) != 1:
+        if not lists:
+            context.fail(f"Unexpected argument {context.args[0]!r}: this command reads one file")
+        if len(lists) > 1:
             context.fail(f"Unexpected argument {context.args[0]!r}: join columns with commas")
         given[lists[0]] = [*given[lists[0]], *context.args]
     return given | {"fill": opt.parse_fill(given["fill"])} if "fill" in given else given

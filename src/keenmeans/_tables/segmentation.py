@@ -19,7 +19,14 @@ from keenmeans._tables.preparing.measures import Measured, Overrides, measure_ro
 from keenmeans._tables.preparing.repeats import transaction_notes
 from keenmeans._tables.preparing.roles import ColumnRole, copies_of, measures_of
 from keenmeans._tables.preparing.rules import Rules
-from keenmeans._tables.preparing.source import Progress, Source, paths_of, quietly, require_columns
+from keenmeans._tables.preparing.source import (
+    Progress,
+    Source,
+    as_names,
+    paths_of,
+    quietly,
+    require_columns,
+)
 from keenmeans._tables.preparing.treatment import scale_all
 from keenmeans._tables.reading import Table
 from keenmeans._tables.result import Segmentation
@@ -42,9 +49,10 @@ def segment(
     progress: Progress = quietly,
     **options: Any,
 ) -> Segmentation:
-    """Segment the rows of a file or DataFrame by their numeric measures.
+    """Segment the rows of `source`, a file or a frame, by their numeric measures.
 
-    `k` is chosen from the data unless given. `progress` is told of each step. The other options:
+    `k` is chosen from the data unless given. `progress` is called with the name of each step.
+    The other `options`:
 
     - `previous`: a model or its path. The fit starts from it, keeps its numbers and edited names,
       and takes from it what is not given. `allow_mismatch` accepts rows on another scale.
@@ -57,6 +65,7 @@ def segment(
     - `as_of`: the day that dates are counted to. Categories and dates count only when named.
     - `only`, `exclude`: the rows to use or leave out, as in `{"Country": ["UK", "IE"]}`.
     - `encoding`, `sheet`, `separator`, `decimal`, `date_order`: as for `read_table`.
+    - `time_zone`: such as "Europe/Paris", for times in UTC or with offsets.
     """
     check_k(k)
     old = load_previous(previous, for_log=False)
@@ -116,9 +125,8 @@ def _measure(
         for option in (Option.COLUMNS, Option.INCLUDE):
             if apart in require_columns(table, getattr(asked, option) or ()):
                 raise Refusal(t"an outcome is never clustered on: take {apart!r} out of {option}")
-        ignore = [asked.ignore] if isinstance(asked.ignore, str) else asked.ignore
         describe = [name for name in require_columns(table, asked.describe) if name != apart]
-        asked = replace(asked, ignore=[*ignore, apart], describe=describe)
+        asked = replace(asked, ignore=[*as_names(asked.ignore), apart], describe=describe)
     rules, asked = inherited_columns(old, table, asked) if old else (Rules(), asked)
     data = measure_rows(table, asked, rules.amended(table, **filters))
     if apart is not None and (copies := copies_of(data.table, apart, measures_of(data.roles))):
