@@ -122,3 +122,13 @@ def test_a_command_explains_every_option(command, capsys):
     shown = "".join(capsys.readouterr().out.split())
     for option in COMMANDS[command].params:
         assert option.help and "".join(option.help.split()) in shown, option.name
+
+
+def test_help_on_the_package_needs_no_extra(run_python):
+    code = """
+        import pydoc, sys
+        sys.modules.update(dict.fromkeys(["matplotlib", "PIL", "chardet", "jinja2", "typer"]))
+        import keenmeans
+        print(pydoc.render_doc(keenmeans, renderer=pydoc.plaintext).count("class KMeans("))
+    """
+    assert run_python(code).split() == ["1"]

@@ -1,5 +1,7 @@
 """Fast, exact k-means. Public names load on first use, so importing the package is quick."""
 
+import sys
+
 # Loaded now, with its OpenMP runtime, so that threadpoolctl limits set before a fit apply to it.
 from ._kernels import show_config
 lazy from . import image as image
@@ -47,3 +49,16 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
 ]
+
+
+def __dir__() -> list[str]:
+    """The names that load. `help()` reads each one, and some need the `app` extra."""
+    return [name for name in list(globals()) if _loads(name)]
+
+
+def _loads(name: str) -> bool:
+    try:
+        getattr(sys.modules[__name__], name)
+    except ImportError:
+        return False
+    return True

@@ -18,7 +18,8 @@ K = 2048
 
 
 def fit(X, weights=None, **options):
-    return KMeans(K, **{"effort": "quick", "random_state": 0} | options).fit(X, None, weights)
+    usual = {"n_clusters": K, "effort": "quick", "random_state": 0}
+    return KMeans(**usual | options).fit(X, None, weights)
 
 
 @pytest.mark.parametrize(("effort", "slack"), [("quick", 1.15), ("auto", 1.01)])
@@ -138,3 +139,11 @@ def test_many_centres_in_few_columns_are_shortlisted_and_labels_stay_exact(rando
     labeller.label(kernels.Centers(rows.data, centers))
     assert labeller.screened_share < 0.2
     assert_array_equal(labeller.labels[::50], model.nearest(X[::50])[0][:, 0])
+
+
+@pytest.mark.parametrize("seed", [31, 32, 33])
+def test_no_cluster_is_empty_with_nearly_a_centre_a_row(seed):
+    random = np.random.default_rng(seed)
+    X, weights = random.normal(size=(3000, 16)), random.integers(1, 3, 3000)
+    model = fit(X, weights, n_clusters=2100, even_sizes=True, random_state=seed)
+    assert len(np.unique(model.labels_)) == 2100

@@ -13,6 +13,12 @@ def misaligned(X):
 
 FORMS = {
     "list": np.ndarray.tolist,
+    "list of integers": lambda X: X.astype(int).tolist(),
+    "list of tuples": lambda X: list(map(tuple, X.tolist())),
+    "list that ends in an array": lambda X: [*X[:-1].tolist(), X[-1]],
+    "list that ends in NumPy's numbers": lambda X: [*X[:-1].tolist(), list(X[-1])],
+    "Fortran order, bytes": lambda X: np.asfortranarray(X, "u1"),
+    "Fortran order, misaligned": lambda X: misaligned(X.T).T,
     "tuples": lambda X: tuple(map(tuple, X)),
     "Fortran order": np.asfortranarray,
     "strided": lambda X: X.repeat(2, axis=0).repeat(3, axis=1)[::2, ::3],
