@@ -17,14 +17,34 @@ cython_args = [
 ]
 
 # These follow a user's CFLAGS, so each module keeps to its name. -march alone would not undo -mavx2.
-instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets = {
-    'baseline': ['-march=x86-64', '-mno-avx', '-mno-bmi', '-mno-bmi2'],
-    'avx2': ['-march=x86-64-v3', '-mno-avx512f'],
-    'avx512': ['-march=x86-64-v4', '-mavx512vnni'],
+  no_avx_vnni = cc.get_supported_arguments('-mno-avxvnni')
+  baseline = ['-march=x86-64', '-mno-avx', '-mno-bmi', '-mno-bmi2']
+  wider = {
+    'avx2': ['-march=x86-64-v3', '-mno-avx512f'] + no_avx_vnni,
+    'avx_vnni': ['-march=x86-64-v3', '-mno-avx512f', '-mavxvnni'],
+    'avx512': ['-march=x86-64-v4', '-mavx512vnni'] + no_avx_vnni,
   }
+elif host_machine.cpu_family() == 'aarch64'
+  baseline = ['-march=armv8-a']
+  wider = {'dotprod': ['-march=armv8.2-a+dotprod']}
+else
+  error('keenmeans needs x86-64 or aarch64')
 endif
+
+# A set is left out if the compiler or its assembler is too old for it.
+probe = '''
+#include "simd.h"
+_Static_assert(HAS_BYTE_DOT, "");
+vi probe(vi a, vi b) { return dot_bytes(a, a, b); }
+'''
+instruction_sets = {'baseline': baseline}
+foreach name, flags : wider
+  if cc.compiles(probe, args: flags, include_directories: include_directories('.'), name: name)
+    instruction_sets += {name: flags}
+  endif
+endforeach
+built = '-DBUILT_SETS="@0@"'.format(' '.join(instruction_sets.keys()))
 
 foreach name, flags : instruction_sets
   py.extension_module(
@@ -42,7 +62,7 @@ foreach name : ['runtime', 'intervals']
   py.extension_module(
     name,
     name + '.pyx',
-    c_args: c_args + instruction_sets['baseline'],
+    c_args: c_args + baseline + built,
     cython_args: cython_args,
     dependencies: openmp,
     install: true,

@@ -46,7 +46,7 @@ cdef inline vf byte_extent(
     cdef const vf* eight
     cdef Py_ssize_t pair, i
     if not of_centers:
-        return peak * splat(127.0 / (BYTE_BIAS - 1))
+        return peak * splat(127.0 / 63) if BYTE_SUMS_SATURATE else peak
     for pair in range(frame.n_words // 2 if BYTE_SUMS_SATURATE else 0):
         for i in range(2):
             eight = columns + 8 * pair + 2 * i
@@ -78,7 +78,7 @@ cdef inline void quantize(
         if encoding == INT8:
             lost += word_lost
             square = dot_bytes(square, absolute_bytes(word), absolute_bytes(word))
-            if biased:
+            if biased and BYTE_BIAS:
                 word = (word ^ splat_int(bias)) & splat_int(2 * bias - EACH_BYTE)
         else:
             square = dot_shorts(square, word, word)

@@ -3,17 +3,24 @@
 #pragma once
 #include <stdint.h>
 
-/* BYTE_BIAS is added to a row's bytes, as the instructions take one side unsigned. A user's CFLAGS
- * may enable only part of a set, which then gets the narrower code. */
+/* BYTE_BIAS is added to a row's bytes, where the instructions take one side unsigned. A user's
+ * CFLAGS may enable only part of a set, which then gets the narrower code. */
 #if defined(__AVX512VNNI__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define LANES 16
 enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 128 };
 #elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
 #define LANES 8
+#if defined(__AVXVNNI__)
+enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 128 };
+#else
 enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 1, BYTE_BIAS = 64 };
+#endif
+#elif defined(__ARM_FEATURE_DOTPROD)
+#define LANES 4
+enum { HAS_BYTE_DOT = 1, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 0 };
 #else
 #define LANES 4
-enum { HAS_BYTE_DOT = 0, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 128 };
+enum { HAS_BYTE_DOT = 0, BYTE_SUMS_SATURATE = 0, BYTE_BIAS = 0 };
 #endif
 #define DOUBLE_LANES (LANES / 2)
 
@@ -69,7 +76,6 @@ OP vd fused_double(vd a, vd b, vd c) { return _mm512_fmadd_pd(a, b, c); }
 OP vi to_int(vf a) { return (vi)_mm512_cvtps_epi32(a); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)_mm512_dpwssd_epi32((__m512i)s, (__m512i)a, (__m512i)b); }
 OP vi dot_bytes(vi s, vi a, vi b) { return (vi)_mm512_dpbusd_epi32((__m512i)s, (__m512i)a, (__m512i)b); }
-OP vi dot_more_bytes(vi s, vi a, vi b, vi c, vi d) { return dot_bytes(dot_bytes(s, a, b), c, d); }
 OP vi absolute_bytes(vi a) { return (vi)_mm512_abs_epi8((__m512i)a); }
 OP vf load_some(const float *p, int64_t n) { return _mm512_maskz_loadu_ps(first_lanes(n), p); }
 OP vd load_some_doubles(const double *p, int64_t n) { return _mm512_maskz_loadu_pd(first_lanes(n), p); }
@@ -107,10 +113,15 @@ OP vd root_double(vd a) { return _mm256_sqrt_pd(a); }
 OP vf fused(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 OP vd fused_double(vd a, vd b, vd c) { return _mm256_fmadd_pd(a, b, c); }
 OP vi to_int(vf a) { return (vi)_mm256_cvtps_epi32(a); }
+#if defined(__AVXVNNI__)
+OP vi dot_shorts(vi s, vi a, vi b) { return (vi)_mm256_dpwssd_avx_epi32((__m256i)s, (__m256i)a, (__m256i)b); }
+OP vi dot_bytes(vi s, vi a, vi b) { return (vi)_mm256_dpbusd_avx_epi32((__m256i)s, (__m256i)a, (__m256i)b); }
+#else
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)_mm256_madd_epi16((__m256i)a, (__m256i)b)); }
 OP __m256i byte_pairs(vi a, vi b) { return _mm256_maddubs_epi16((__m256i)a, (__m256i)b); }
 OP vi dot_bytes(vi s, vi a, vi b) { return dot_shorts(s, (vi)byte_pairs(a, b), splat_int(0x10001)); }
 OP vi dot_more_bytes(vi s, vi a, vi b, vi c, vi d) { return dot_shorts(s, (vi)_mm256_add_epi16(byte_pairs(a, b), byte_pairs(c, d)), splat_int(0x10001)); }
+#endif
 OP vi absolute_bytes(vi a) { return (vi)_mm256_abs_epi8((__m256i)a); }
 OP vf load_some(const float *p, int64_t n) { return KNOWN(n >= 8) ? _mm256_loadu_ps(p) : _mm256_maskload_ps(p, first_lanes(n)); }
 OP vd load_some_doubles(const double *p, int64_t n) { return (vd)load_some((const float *)p, 2 * n); }
@@ -135,8 +146,6 @@ OP double fold(vd a) { return (a[0] + a[2]) + (a[1] + a[3]); }
 
 #if LANES == 4
 OP vf pick(vm m, vf a, vf b) { return (vf)((m & (vi)a) | (~m & (vi)b)); }
-OP vf fused(vf a, vf b, vf c) { return a * b + c; }
-OP vd fused_double(vd a, vd b, vd c) { return a * b + c; }
 OP vf load_some(const float *p, int64_t n) { return n > 3 ? *(const vf *)p : (vf){p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, 0}; }
 OP vd load_some_doubles(const double *p, int64_t n) { return n > 1 ? *(const vd *)p : (vd){p[0], 0}; }
 OP vd widen(const float *p) { return __builtin_convertvector(*(const half_vf *)p, vd); }
@@ -144,23 +153,29 @@ OP vd widen_some(const float *p, int64_t n) { return n > 1 ? widen(p) : (vd){p[0
 OP vi byte_lanes(const uint8_t *p, int64_t n) { return splat_int(four_bytes(p, n)) >> (vi){0, 8, 16, 24} & 255; }
 OP vd widen_bytes(const uint8_t *p, int64_t n) { return (vd){p[0], n > 1 ? p[1] : 0}; }
 OP vi load_shorts(const uint16_t *p, int64_t n) { return (vi){p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, n > 3 ? p[3] : 0}; }
-/* Subnormal, normal, and infinite or NaN. No step meets a subnormal float, which would be slow. */
-OP vf half_sizes(vi a) { return pick(a < 0x400, to_float(a) * 0x1p-24f, (vf)((a << 13) + 0x38000000 + ((a >= 0x7c00) & 0x38000000))); }
-OP vf load_halves(const uint16_t *p, int64_t n) { return (vf)((vi)half_sizes(load_shorts(p, n) & 0x7fff) | shift_left(load_shorts(p, n) & 0x8000, 16)); }
 OP vd widen_low(vf a) { return (vd){a[0], a[1]}; }
 OP vf narrow(vd a, vd b) { return (vf){(float)a[0], (float)a[1], (float)b[0], (float)b[1]}; }
 OP double fold(vd a) { return a[0] + a[1]; }
 #define rough_root root
+#if defined(__ARM_FEATURE_DOTPROD)
+OP vi dot_bytes(vi s, vi a, vi b) { return (vi)vdotq_s32((int32x4_t)s, (int8x16_t)a, (int8x16_t)b); }
+OP vi absolute_bytes(vi a) { return (vi)vabsq_s8((int8x16_t)a); }
+#else
 #define dot_bytes(...) (__builtin_trap(), splat_int(0))
-#define dot_more_bytes dot_bytes
 #define absolute_bytes dot_bytes
+#endif
 #if defined(__SSE2__)
 OP unsigned bits(vm m) { return _mm_movemask_ps((vf)m); }
 OP vf lower(vf a, vf b) { return _mm_min_ps(a, b); }
 OP vf higher(vf a, vf b) { return _mm_max_ps(a, b); }
 OP vf root(vf a) { return _mm_sqrt_ps(a); }
 OP vd root_double(vd a) { return _mm_sqrt_pd(a); }
+OP vf fused(vf a, vf b, vf c) { return a * b + c; }
+OP vd fused_double(vd a, vd b, vd c) { return a * b + c; }
 OP vi to_int(vf a) { return (vi)_mm_cvtps_epi32(a); }
+/* Subnormal, normal, and infinite or NaN. No step meets a subnormal float, which would be slow. */
+OP vf half_sizes(vi a) { return pick(a < 0x400, to_float(a) * 0x1p-24f, (vf)((a << 13) + 0x38000000 + ((a >= 0x7c00) & 0x38000000))); }
+OP vf load_halves(const uint16_t *p, int64_t n) { return (vf)((vi)half_sizes(load_shorts(p, n) & 0x7fff) | shift_left(load_shorts(p, n) & 0x8000, 16)); }
 OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)_mm_madd_epi16((__m128i)a, (__m128i)b)); }
 OP vf zip_low(vf a, vf b, int stage) { return _mm_unpacklo_ps(a, b); }
 OP vf zip_high(vf a, vf b, int stage) { return _mm_unpackhi_ps(a, b); }
@@ -171,15 +186,26 @@ OP vf lower(vf a, vf b) { return pick(a < b, a, b); }
 OP vf higher(vf a, vf b) { return pick(a > b, a, b); }
 OP vf root(vf a) { return (vf)vsqrtq_f32((float32x4_t)a); }
 OP vd root_double(vd a) { return (vd)vsqrtq_f64((float64x2_t)a); }
+OP vf fused(vf a, vf b, vf c) { return (vf)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b); }
+OP vd fused_double(vd a, vd b, vd c) { return (vd)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b); }
 OP vi to_int(vf a) { return (vi)vcvtnq_s32_f32((float32x4_t)a); }
+OP uint16x4_t four_shorts(const uint16_t *p, int64_t n) { return n > 3 ? vld1_u16(p) : vmovn_u32((uint32x4_t)load_shorts(p, n)); }
+OP vf load_halves(const uint16_t *p, int64_t n) { return (vf)vcvt_f32_f16(vreinterpret_f16_u16(four_shorts(p, n))); }
 OP int32x4_t multiply_pairs(int16x8_t a, int16x8_t b) { return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)); }
-OP vi dot_shorts(vi s, vi a, vi b) { return (vi)((vu)s + (vu)multiply_pairs((int16x8_t)a, (int16x8_t)b)); }
+/* Against a broadcast word two instructions do, not four: a tile shares the other side's halves. */
+#define BROADCAST(a) KNOWN((a[0] == a[1]) & (a[0] == a[2]) & (a[0] == a[3]))
+OP int32x4_t dot_pair(int32x4_t s, int32x4_t a, int16x4_t pair) { return vmlal_lane_s16(vmlal_lane_s16(s, vmovn_s32(a), pair, 0), vshrn_n_s32(a, 16), pair, 1); }
+OP vi dot_word(vi s, vi a, uint32_t word) { return (vi)dot_pair((int32x4_t)s, (int32x4_t)a, vcreate_s16((uint64_t)word)); }
+OP vi dot_shorts(vi s, vi a, vi b) { return BROADCAST(b) ? dot_word(s, a, b[0]) : BROADCAST(a) ? dot_word(s, b, a[0]) : (vi)((vu)s + (vu)multiply_pairs((int16x8_t)a, (int16x8_t)b)); }
 OP vf zip_low(vf a, vf b, int stage) { return (vf)vzip1q_f32((float32x4_t)a, (float32x4_t)b); }
 OP vf zip_high(vf a, vf b, int stage) { return (vf)vzip2q_f32((float32x4_t)a, (float32x4_t)b); }
 OP float lowest(vf a) { return vminvq_f32((float32x4_t)a); }
 #endif
 #endif
 
+#if LANES != 8 || defined(__AVXVNNI__)
+OP vi dot_more_bytes(vi s, vi a, vi b, vi c, vi d) { return dot_bytes(dot_bytes(s, a, b), c, d); }
+#endif
 OP vi pick_int(vm m, vi a, vi b) { return (vi)pick(m, (vf)a, (vf)b); }
 OP vf load_bfloats(const uint16_t *p, int64_t n) { return (vf)shift_left(load_shorts(p, n), 16); }
 OP vf load_signed_bytes(const uint8_t *p, int64_t n) { return to_float(shift_left(byte_lanes(p, n), 24) >> 24); }

@@ -7,7 +7,7 @@ cdef extern from "simd.h" nogil:
     const Py_ssize_t DOUBLE_LANES
     const bint HAS_BYTE_DOT
     const bint BYTE_SUMS_SATURATE  # products of bytes 0-1, and of bytes 2-3, are summed in 16 bits
-    const int BYTE_BIAS
+    const int BYTE_BIAS  # zero where both sides of dot_bytes are signed
 
     ctypedef float vf
     ctypedef int vi
@@ -57,7 +57,7 @@ cdef extern from "simd.h" nogil:
     vf fused(vf a, vf b, vf c)  # a * b + c, rounded once or twice by instruction set
     vd fused_double(vd a, vd b, vd c)
     vi dot_shorts(vi total, vi, vi)
-    vi dot_bytes(vi total, vi unsigned_bytes, vi signed_bytes)
+    vi dot_bytes(vi total, vi biased_bytes, vi signed_bytes)
     vi dot_more_bytes(vi total, vi, vi, vi, vi)  # two such pairs at once
     vi absolute_bytes(vi)
 
