@@ -34,9 +34,21 @@ run_tests() {
     python -m pytest -q --capture=sys "${arguments[@]}"
 }
 
+# offers BUILDS PYTHON ...: that interpreter's CPU is offered just these kernel builds.
+offers() {
+    "${@:2}" -c "import keenmeans; keenmeans.show_config()" | grep -x "available: $1"
+}
+
+# gives_the_bits DIGESTS PYTHON ...: that interpreter's results are these, to the bit.
+gives_the_bits() {
+    "${@:2}" tools/digests.py | diff <(echo "$1") -
+    echo "the same bits as on this CPU"
+}
+
+# A float that overflows an integer gives different values on x86-64 and aarch64.
 check_sanitize() {
     CC=gcc build sanitize -Db_sanitize=address,undefined -Db_lundef=false -Dbounds_checks=true \
-        -Doptimization=1 -Dc_args=-g1
+        -Doptimization=1 -Dc_args="-g1 -fsanitize=float-cast-overflow"
     # Python itself is not instrumented: it needs the runtimes preloaded, and never frees everything.
     LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
@@ -56,43 +68,55 @@ check_serial() {
     run_tests tests/kernels
 }
 
-# Compiles and links only: this Python's headers stand in for an aarch64 Python's.
+# An aarch64 Python under qemu-user. A Cortex-A53 lacks the dot product, and a Neoverse N1 has it.
+# The results to match come from the keenmeans that VENV holds.
 check_aarch64() {
-    build aarch64 --cross-file tools/aarch64.ini -Dopenmp=enabled
-    local count
-    count=$(aarch64-linux-gnu-objdump -d "$PYTHONPATH"/keenmeans/_kernels/kernels_baseline.*.so |
-        grep -cE '(fmla|fmul)\s+v[0-9]+\.4s')
-    echo "$count NEON multiplications"
+    local python=$BUILD/aarch64-python native
+    native=$(python tools/digests.py)
+    tools/emulated_python.sh "$python"
+    PATH=$python/bin:$PATH
+    unset OPENBLAS_CORETYPE
+    CFLAGS="-idirafter $python/root/usr/include" build aarch64 --cross-file tools/aarch64.ini \
+        -Dopenmp=enabled
+    export QEMU_CPU=cortex-a53
+    offers baseline python
+    gives_the_bits "$native" python
+    run_tests tests/test_fingerprints.py
+    export QEMU_CPU=neoverse-n1
+    offers "baseline, dotprod" python
+    gives_the_bits "$native" python
+    run_tests "tests/test_fingerprints.py tests/kernels"
 }
 
-# Nehalem has SSE4.2, which NumPy needs, and no AVX.
+# Nehalem has SSE4.2, which NumPy needs, and no AVX. Haswell has AVX2 and no VNNI.
 check_no_avx() {
     build release
     local emulated=(qemu-x86_64 -cpu Nehalem "$(command -v python)")
     unset OPENBLAS_CORETYPE
-    "${emulated[@]}" -c "import keenmeans; keenmeans.show_config()" | grep -x "available: baseline"
-    local fit='
-import numpy as np, keenmeans
-for d in (3, 40):
-    X = np.random.default_rng(0).integers(100, size=(3000, d)).astype(np.float32)
-    centers, labels, inertia = keenmeans.k_means(X, 20, random_state=0)
-    print(centers.tolist(), labels.tolist(), inertia)'
-    local native
-    native=$(python -c "$fit")
-    [ "$("${emulated[@]}" -c "$fit")" = "$native" ]
-    echo "the same bits as on this CPU"
+    offers "baseline, avx2" qemu-x86_64 -cpu Haswell,check=off "$(command -v python)"
+    offers baseline "${emulated[@]}"
+    gives_the_bits "$(python tools/digests.py)" "${emulated[@]}"
 }
 
-# Under a user's CFLAGS each module must compile, and hold no wider registers than its name allows.
+# extensions_in MODULE. Told by the encoding, as AVX-512 also has instructions on narrow registers.
+extensions_in() {
+    objdump -d --insn-width=15 "$1" | awk -F '\t' '
+        $2 ~ /^c[45] / { avx = "avx" }
+        $3 ~ /^[{]vex[}] vpdp/ { vnni = "+avx_vnni" }
+        $2 ~ /^62 / || $3 ~ /%k[0-7]/ { avx512 = "+avx512" }
+        END { print avx vnni avx512 }'
+}
+
+# Under a user's CFLAGS each module must compile, and hold no later instructions than its name allows.
 # Skylake-X has AVX-512 without VNNI. Nothing is run, so any x86-64 CPU will do, and -O0 is enough.
 check_cflags() {
-    CFLAGS="-march=skylake-avx512 -mavx2 -mavx512f" build cflags -Doptimization=0
-    local module widest
-    for module in runtime:xmm intervals:xmm kernels_baseline:xmm kernels_avx2:ymm kernels_avx512:zmm; do
-        widest=$(objdump -d "$PYTHONPATH/keenmeans/_kernels/${module%:*}".*.so |
-            awk '/%ymm/ { y = 1 } /%zmm/ { z = 1 } END { print z ? "zmm" : y ? "ymm" : "xmm" }')
-        echo "${module%:*}: $widest"
-        [ "$widest" = "${module#*:}" ]
+    CFLAGS="-march=skylake-avx512 -mavx2 -mavx512f -mavxvnni" build cflags -Doptimization=0
+    local module found
+    for module in runtime: intervals: kernels_baseline: kernels_avx2:avx \
+        kernels_avx_vnni:avx+avx_vnni kernels_avx512:avx+avx512; do
+        found=$(extensions_in "$PYTHONPATH/keenmeans/_kernels/${module%:*}".*.so)
+        echo "${module%:*}: ${found:-no AVX}"
+        [ "$found" = "${module#*:}" ]
     done
 }
 
