@@ -114,6 +114,9 @@ cdef unsigned pack_panel(
             panel[PANEL_HEADER + at] = columns[at]
         panel[SCALE], panel[LENGTH], panel[ERROR] = splat(1), length, length * splat(2.0 ** -23)
     elif HAS_BYTE_DOT and frame.encoding == INT8:
+        if LANES < 8:  # the last pair of words can end past the vectors that were loaded
+            for at in range(frame.n_columns, INT8 * frame.n_words):
+                columns[at] = splat(0)
         peak = byte_extent(frame, columns, peak, of_centers)
         quantize(frame, columns, peak, INT8, not of_centers, panel)
     else:
@@ -123,8 +126,8 @@ cdef unsigned pack_panel(
 
 cdef Scratch reserve_packing_room(Buffers owner, const Frame* frame, int n_threads) except *:
     """For each thread a panel, then a vector for each column."""
-    cdef Py_ssize_t n_vectors = PANEL_HEADER + frame.n_words + round_up(frame.n_columns, LANES)
-    return owner.reserve_each(n_threads, n_vectors * sizeof(vf))
+    cdef Py_ssize_t n_columns = round_up(frame.n_columns, MOST_LANES)
+    return owner.reserve_each(n_threads, (PANEL_HEADER + frame.n_words + n_columns) * sizeof(vf))
 
 
 @cython.final
@@ -257,7 +260,7 @@ cdef class PackedCenters(Job):
         cdef vi* words = <vi*>(panel + PANEL_HEADER)
         cdef vi excess = splat_int(0)
         cdef Record* record
-        if HAS_BYTE_DOT and self.framing.frame.encoding == INT8:
+        if BYTE_BIAS and self.framing.frame.encoding == INT8:
             for at in range(n_words):
                 excess = dot_bytes(excess, splat_int(<uint32_t>BYTE_BIAS * EACH_BYTE), words[at])
         for lane in range(count):
