@@ -6,6 +6,7 @@ the centres they took are fitted again to the other rows. A weight counts as rep
 """
 
 from dataclasses import dataclass
+from math import hypot
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -221,4 +222,4 @@ def _rounding_error(rows: np.ndarray, centers: np.ndarray) -> float:
     """The distance that rounding alone can put between a row and its centre."""
     # A constant column adds none, however large its value.
     largest = np.abs(centers).max(axis=0)[np.ptp(rows, axis=0) > 0]
-    return ROUNDING_UNITS * float(np.hypot.reduce(np.spacing(largest), dtype=np.float64))
+    return ROUNDING_UNITS * hypot(*np.spacing(largest).tolist())  # NumPy's varies with libm

@@ -95,14 +95,14 @@ def _merge_cheapest(fit: Fit) -> np.ndarray:
 def _split_worst(X: np.ndarray, fit: Fit) -> np.ndarray:
     """The fit's centres, with that of the largest SSE split along its cluster's principal axis."""
     offsets = X - fit.centers[fit.labels].astype(np.float64)
-    errors = np.einsum("ij,ij->i", offsets, offsets)
+    errors = np.square(offsets).sum(axis=1)
     worst = np.bincount(fit.labels, errors).argmax()
     members = fit.labels == worst
     offsets = offsets[members]
     axis = offsets[errors[members].argmax()]
-    for _ in range(POWER_ITERATIONS):  # einsum, as BLAS would give other bits on another machine.
-        along = np.einsum("ij,j->i", offsets, axis)
-        axis = np.einsum("ij,i->j", offsets, along / (np.abs(along).sum() or 1.0))
+    for _ in range(POWER_ITERATIONS):  # BLAS and einsum give other bits on another CPU.
+        along = (offsets * axis).sum(axis=1)
+        axis = (offsets * (along / (np.abs(along).sum() or 1.0))[:, None]).sum(axis=0)
     centers = np.vstack([fit.centers, fit.centers[worst] + axis / 2]).astype(X.dtype)
     centers[worst] -= axis / 2
     return centers
