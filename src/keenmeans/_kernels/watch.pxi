@@ -2,9 +2,11 @@
 #
 # An array that only its owner's dictionary refers to can be edited by nobody: a view would refer to
 # it too. It is then sealed until the owner next hands it out. No method here lets go of the GIL, so
-# each is atomic.
+# each is atomic. A free-threaded Python has no reference count that can be read in one step, so
+# there nothing is sealed and every call compares.
 
 cdef extern from "Python.h":
+    const bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
     Py_ssize_t references "Py_REFCNT" (object)
     bint PyBuffer_IsContiguous(const Py_buffer*, char order)
 
@@ -40,11 +42,12 @@ cdef class Watch:
     """Holds what was made from a copy of the array `state[name]`, for as long as they are equal."""
 
     cdef str name
-    cdef object copy, made, sealed
+    cdef tuple kept  # the copy and what was made, replaced as one
+    cdef object sealed
     cdef bint was_writeable
 
     def __init__(self, str name):
-        self.name = name
+        self.name, self.kept = name, (None, None)
 
     def __del__(self):
         self.unseal()
@@ -52,28 +55,33 @@ cdef class Watch:
     def keep(self, copy, made):
         """`copy` must be contiguous, and never change."""
         self.unseal()
-        self.copy, self.made = copy, made
+        with cython.critical_section(self):
+            self.kept = copy, made
 
-    def made_from(self, array):
+    cpdef made_from(self, array):
         """What was made, or None if this array is not what it was made from."""
-        return self.made if self.copy is not None and same_array(array, self.copy) else None
+        with cython.critical_section(self):
+            copy, made = self.kept
+        return made if copy is not None and same_array(array, copy) else None
 
     cpdef unseal(self):
         """Call it when handing out the array, while holding a reference to it."""
-        if self.sealed is not None and self.was_writeable:
-            self.sealed.setflags(True)
-        self.sealed = None
+        if self.sealed is not None:
+            if self.was_writeable:
+                self.sealed.setflags(True)
+            self.sealed = None
 
     def current(self, dict state):
         """What was made, or None if the array is no longer what it was made from."""
         array = state.get(self.name)
         if array is self.sealed and array is not None:
-            return self.made
+            return self.kept[1]
         self.unseal()
-        if self.copy is None or not same_array(array, self.copy):
-            return None
+        made = self.made_from(array)
+        if made is None or FREE_THREADED:
+            return made
         if references(array) == 2 and hides_its_memory(array):  # the dictionary's, and `array`
             # Read-only, so that an edit that goes round the owner is refused and not missed.
             self.sealed, self.was_writeable = array, array.flags.writeable
             array.setflags(False)
-        return self.made
+        return made
