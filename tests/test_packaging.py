@@ -1,5 +1,6 @@
 """What an installed copy holds, and how it lives beside scikit-learn's OpenMP runtime."""
 
+import sys
 import tomllib
 from importlib import metadata
 from pathlib import Path
@@ -36,13 +37,15 @@ def test_the_wheel_holds_the_package_and_none_of_its_build_files():
         pytest.skip("the imported keenmeans did not come from a wheel")
     # Files that pip compiled while installing have no hash.
     shipped = {path for path in record if path.parts[0] == "keenmeans" and path.hash}
-    compiled = {path for path in shipped if path.suffix == ".so"}
+    compiled = {path for path in shipped if path.suffix in {".so", ".pyd"}}
+    openmp = {path for path in shipped if path.suffix in {".dll", ".dylib"}}
     build_only = {".pyx", ".pxd", ".pxi", ".h", ".build", ".so", ".pyc"}
-    assert {str(path) for path in shipped - compiled} == {
-        str(path.relative_to(ROOT / "src"))
+    assert {str(path) for path in shipped - compiled - openmp} == {
+        path.relative_to(ROOT / "src").as_posix()
         for path in (ROOT / "src" / "keenmeans").rglob("[!.]*")
         if path.is_file() and path.suffix not in build_only
     }
+    assert len(openmp) <= (sys.platform != "linux")
 
     def builds(*names):
         return {f"kernels_{name}" for name in names}
@@ -73,11 +76,12 @@ def test_threads_and_fork_work_beside_scikit_learn(run_python, modules):
         with threadpool_limits(1, user_api="openmp"):
             print(thread_count(None))
         print(thread_count(None))
-        if os.fork() == 0:
-            signal.alarm(120)  # only to end a deadlock
-            os._exit(int(fit(keenmeans) != before))
-        print(os.wait()[1])
+        if hasattr(os, "fork"):
+            if os.fork() == 0:
+                signal.alarm(120)  # only to end a deadlock
+                os._exit(int(fit(keenmeans) != before))
+            assert os.wait()[1] == 0
         """,
         OMP_NUM_THREADS="2",
     )
-    assert printed.split() == ["1", "2", "0"]
+    assert printed.split() == ["1", "2"]

@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack a header's characters
     try:
-        return _run(list(sys.argv[1:] if arguments is None else arguments))
+        return _run(arguments)
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _APP_MODULES:
             raise
@@ -40,16 +40,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: Sequence[str] | None) -> int:
+    """Given None, Typer reads the command line, and expands wildcards as Windows' shells do not."""
+    if not (sys.argv[1:] if arguments is None else arguments):
+        arguments = ["--help"]
     try:
-        return app(arguments or ["--help"], prog_name="keenmeans", standalone_mode=False) or 0
+        return app(arguments, prog_name="keenmeans", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} (see --help)", error.exit_code)
 
 
 def _as_flag(setting: Setting) -> str:
     flag = f"--{setting.option.replace('_', '-')}"
-    return flag if setting.value is None else f"{flag} {shlex.quote(setting.value)}"
+    return flag if setting.value is None else f"{flag} {_quoted(setting.value)}"
+
+
+def _quoted(value: str) -> str:
+    quoted = shlex.quote(value)
+    if sys.platform == "win32" and quoted != value:  # cmd.exe knows only double quotes
+        return '"' + value.replace('"', '""') + '"'
+    return quoted
 
 
 def _fail(message: str, status: int = 1) -> int:

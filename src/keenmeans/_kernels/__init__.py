@@ -19,7 +19,12 @@ INSTRUCTION_SET = _choose_instruction_set()
 # As in scikit-learn, a thread count that the user set outranks the quota.
 _MOST_THREADS = sys.maxsize if os.environ.get("OMP_NUM_THREADS") else cpu_quota() or sys.maxsize
 
-os.register_at_fork(before=runtime.prepare_fork)
+if sys.platform == "darwin":
+    # Wheels each bring their own libomp, and the second to start would abort. scikit-learn sets
+    # this too, but the functions on arrays never import it.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+if sys.platform != "win32":
+    os.register_at_fork(before=runtime.prepare_fork)
 
 
 def thread_count(n_threads: int | None) -> int:

@@ -46,6 +46,21 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path | None], *, for
                 t"{target} exists: pass {Option.FORCE} to replace it, "
                 t"or choose another {Option.OUT}"
             )
+        if sys.platform == "win32":
+            _check_replaceable(target)
+
+
+def _check_replaceable(target: Path) -> None:
+    """Windows replaces no file that is read-only, or that a program such as Excel has open."""
+    if not os.access(target, os.W_OK):
+        raise Refusal(t"{target} is read-only: choose another {Option.OUT}")
+    try:
+        target.rename(target)
+    except PermissionError:
+        raise Refusal(
+            t"{target} is open in another program, or protected: close it, "
+            t"or choose another {Option.OUT}"
+        ) from None
 
 
 def write_files(
