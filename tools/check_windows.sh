@@ -12,6 +12,9 @@ work=$(realpath -m "${BUILD:-build}")/windows
 PATH=$(realpath "${VENV:-.venv}")/bin:$PATH
 unset PYTHONPATH
 
+usual_tests="tests/kernels tests/cli tests/estimators/test_serving.py tests/test_fingerprints.py
+    tests/test_platforms.py tests/test_stored.py tests/tables/test_fingerprints.py
+    tests/tables/writing/test_output.py tests/tables/reading/test_formats.py"
 version=3.14 # conda-forge's latest for Windows
 packages=$work/python/Lib/site-packages
 # Wine's own C runtime lacks functions that NumPy calls. Python 3.15 starts in UTF-8 mode.
@@ -85,13 +88,13 @@ END
 
 check_tests() {
     windows_python -c 'import keenmeans; keenmeans.show_config()'
+    # Those that are left out need lazy imports.
     # shellcheck disable=SC2086
     windows_python -m pytest -q -p no:cacheprovider \
-        ${TESTS:-tests/kernels tests/test_fingerprints.py tests/cli tests/tables/writing \
-        tests/tables/test_fingerprints.py tests/estimators/test_serving.py tests/test_platforms.py}
+        -k 'not loads_no_heavy_library and not a_missing_library' ${TESTS:-$usual_tests}
 }
 
-# The table commands write the same bytes as on this system, with each instruction set.
+# The table commands write the same rows and report as on this system, with each instruction set.
 check_bits() (
     rm -rf "$work/bits"
     python examples/synthetic_customers.py "$work/bits/customers.csv"
@@ -104,7 +107,8 @@ check_bits() (
     run_jobs native python
     for name in $(python -c 'import keenmeans as k; print(*k._kernels.runtime.instruction_sets())'); do
         KEENMEANS_ISA=$name run_jobs "$name" windows_python
-        diff --recursive --brief native "$name"
+        # NumPy's logarithms differ in their last bit. The tests compare model.json to nine digits.
+        diff --recursive --brief --exclude=model.json native "$name"
     done
 )
 
