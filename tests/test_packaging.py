@@ -52,7 +52,7 @@ def test_the_wheel_holds_the_package_and_none_of_its_build_files():
 
     needed = {"runtime", "intervals"} | builds(*runtime.instruction_sets())
     modules = {path.name.partition(".")[0] for path in compiled}
-    assert needed <= modules <= needed | builds("avx2", "avx512")
+    assert needed <= modules <= needed | builds("avx2", "avx_vnni", "avx512", "dotprod")
 
 
 @pytest.mark.skipif(not runtime.openmp_version(), reason="a serial build")
