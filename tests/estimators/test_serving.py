@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import sysconfig
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,8 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from keenmeans import KMeans, MiniBatchKMeans
+
+SEALS = not sysconfig.get_config_var("Py_GIL_DISABLED")  # else every call compares the centres
 
 
 @pytest.fixture
@@ -148,8 +151,12 @@ def test_edits_and_replacements_take_effect(model, X):
 
 def test_going_round_the_attribute_is_refused_or_takes_effect(model, X):
     assert_current(model, X)
-    with pytest.raises(ValueError, match="read-only"):
-        vars(model)["cluster_centers_"][0] = 0
+    if SEALS:
+        with pytest.raises(ValueError, match="read-only"):
+            vars(model)["cluster_centers_"][0] = 0
+    else:
+        vars(model)["cluster_centers_"][0] = X[80]
+        assert model.predict(X[80:81]) == 0
     vars(model)["cluster_centers_"] = X[40:50].copy()
     assert model.predict(X[45:46]) == 5
 
@@ -161,7 +168,7 @@ def test_reading_the_centres_neither_prepares_nor_compares_them_for_ever(model, 
     assert held.flags.writeable
     del held
     model.predict(X)
-    assert is_sealed(model)
+    assert is_sealed(model) == SEALS
     assert model._prepared() is prepared
 
 
@@ -172,7 +179,7 @@ def test_what_is_prepared_is_not_pickled(model, X, protocol):
     assert pickle.dumps(model, protocol) == before
     loaded = pickle.loads(before)
     assert_current(loaded, X)
-    assert is_sealed(loaded)
+    assert is_sealed(loaded) == SEALS
     loaded.cluster_centers_[0] = X[77]
     assert loaded.predict(X[77:78]) == 0
 
@@ -194,7 +201,7 @@ def test_refits_and_batches_renew_the_centres_and_free_the_old(X):
         assert_current(model, X)
     assert_array_equal(model.nearest(X)[0][:, 0], model.labels_)
     model.predict(X)
-    assert is_sealed(model)
+    assert is_sealed(model) == SEALS
     old = weakref.ref(model._prepared())
     model.fit(X)
     assert old() is None
@@ -206,7 +213,7 @@ def test_a_fit_leaves_no_other_way_to_its_centres(X, effort, dtype):
     for rows in (X.astype(dtype), X[:, :1]):
         model = KMeans(4, effort=effort, random_state=0).fit(rows)
         assert_current(model, rows)
-        assert is_sealed(model)
+        assert is_sealed(model) == SEALS
 
 
 def test_threads_share_a_model_while_its_centres_are_read(random):

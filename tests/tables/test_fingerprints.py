@@ -9,6 +9,7 @@ import contextlib
 import hashlib
 import io
 import json
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -77,7 +78,8 @@ def fingerprints(folder):
             printed = io.StringIO()
             with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
                 status = main(command.split())
-            found[f"{number}. {command}"] = f"exit {status}, {digest(printed.getvalue())}"
+            text = printed.getvalue().replace(f"-segments{os.sep}", "-segments/")
+            found[f"{number}. {command}"] = f"exit {status}, {digest(text)}"
         for path in sorted(Path().rglob("*.*")):
             found[path.as_posix()] = digest(path.read_bytes().decode())
     return found

@@ -9,11 +9,9 @@ cdef extern from *:
     #ifdef _OPENMP
     #include <omp.h>
     #else
-    #define omp_get_wtime() 0.0
     #define omp_get_num_procs() 1
     #endif
     """
-    double omp_get_wtime() nogil
     int omp_get_num_procs() nogil
 
 cdef int N_CORES = omp_get_num_procs()
@@ -40,9 +38,9 @@ cdef inline int affordable_team(int wanted) noexcept nogil:
     cdef int halvings = crowding.halvings
     if not 1 < wanted <= N_CORES:  # a larger team is the user's own choice, and does not spin
         return wanted
-    if halvings and omp_get_wtime() > crowding.rested_at:
+    if halvings and perf_counter() > crowding.rested_at:
         crowding.halvings = halvings = halvings - 1
-        crowding.rested_at = omp_get_wtime() + crowding.rest
+        crowding.rested_at = perf_counter() + crowding.rest
     return max(wanted >> halvings, 1)
 
 
@@ -53,5 +51,5 @@ cdef inline void account_for(double saved) noexcept nogil:
         crowding.rest = SHORTEST_REST
     elif crowding.credit < 0:
         crowding.halvings = min(crowding.halvings + 1, 10)
-        crowding.credit, crowding.rested_at = FIRST_CREDIT, omp_get_wtime() + crowding.rest
+        crowding.credit, crowding.rested_at = FIRST_CREDIT, perf_counter() + crowding.rest
         crowding.rest = min(2 * crowding.rest, LONGEST_REST)

@@ -114,7 +114,7 @@ cdef class Job(Buffers):
     ) noexcept nogil:
         """Return the seconds taken."""
         cdef Py_ssize_t piece, n_pieces = <Py_ssize_t>(cycles / team / PIECE_CYCLES)
-        cdef double began = omp_get_wtime()
+        cdef double began = perf_counter()
         cdef double own[2]  # the pieces that the calling thread ran, and when it ended the last
         own[0], own[1] = 0, began
         n_pieces = min(size, team * min(max(n_pieces, 1), 32))
@@ -123,8 +123,8 @@ cdef class Job(Buffers):
                 start + size * piece // n_pieces, start + size * (piece + 1) // n_pieces, threadid()
             )
             if threadid() == 0:
-                own[0], own[1] = own[0] + 1, omp_get_wtime()
-        cdef double alone = cycles / CYCLES_A_SECOND, taken = omp_get_wtime() - began
+                own[0], own[1] = own[0] + 1, perf_counter()
+        cdef double alone = cycles / CYCLES_A_SECOND, taken = perf_counter() - began
         if own[0]:
             alone = min((own[1] - began) * n_pieces / own[0], ESTIMATE_SLACK * alone)
         if self.n_threads <= N_CORES:

@@ -151,7 +151,11 @@ cdef class PreparedCenters(Buffers):
         return self.n_vectors * LANES + 16  # a line apart, lest all rows share one cache set
 
     cdef Search borrow(self, Py_ssize_t n_rows, Py_ssize_t count, int n_threads):
-        cdef Search search = self.idle.pop() if self.idle else None
+        cdef Search search
+        try:  # without the GIL, another thread could empty the list between a look and the pop
+            search = self.idle.pop()
+        except IndexError:
+            search = None
         if n_rows <= LANES:
             n_threads = 1
         if search is None:

@@ -162,8 +162,8 @@ class Segmentation:
             cells = self._rows(self._data.table.cells)
             writers: dict[Path, Any] = {
                 rows: table_writer(cells, rows, lambda: self.frame, lambda: self.profile),
-                model: lambda path: path.write_text(self.model.to_json(), encoding="utf-8"),
-                report: lambda path: path.write_text(page.result(), encoding="utf-8"),
+                model: lambda path: path.write_bytes(self.model.to_json().encode()),
+                report: lambda path: path.write_bytes(page.result().encode()),
             }
             write_files(writers, [*self._sources, self._previous_file], force=force)
 

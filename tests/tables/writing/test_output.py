@@ -23,7 +23,8 @@ def test_a_failed_write_leaves_earlier_results_whole(tmp_path):
 
 def test_the_input_is_safe_under_another_name(tmp_path):
     (tmp_path / "in").write_text("data")
-    (tmp_path / "link").symlink_to(tmp_path / "in")
+    link = os.link if sys.platform == "win32" else os.symlink  # there a symlink needs a privilege
+    link(tmp_path / "in", tmp_path / "link")
     with pytest.raises(ValueError, match="is the input"):
         write_files({tmp_path / "in": print}, [tmp_path / "link"], force=True)
 

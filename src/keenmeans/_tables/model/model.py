@@ -187,7 +187,7 @@ class Model(Contents):
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write the model as JSON to `path`. `force` replaces an earlier file."""
-        writers = {Path(path): lambda draft: draft.write_text(self.to_json(), encoding="utf-8")}
+        writers = {Path(path): lambda draft: draft.write_bytes(self.to_json().encode())}
         write_files(writers, [], force=force)
 
     def _customers(self, log: Table, ledger: Ledger, as_of: Day | None, rules: Rules) -> Table:
