@@ -155,6 +155,8 @@ class Run:
         if is_last:
             return descent
         del pool
+        if isinstance(self.whole, MemoryAssignment) and not self.reporter.stopped:
+            self.whole.label(descent.centers)  # as a single pass, which packs no copy
         return self.descend(self.whole, descent.centers, stop._replace(max_iter=1))
 
     def search_briefly(

@@ -21,7 +21,9 @@ cdef struct Question:
 
 cdef struct Bench:
     # One thread's scratch space.
-    vf* scores
+    Screening screening
+    Py_ssize_t paired  # the panel that was screened along with the one before it
+    vf* scores  # of the panel in hand
     vf* least_gaps
     int32_t* active
     int32_t* doubtful
@@ -78,15 +80,16 @@ cdef class DenseLabeller(Labeller):
     cdef int set_up_benches(self) except -1:
         cdef Py_ssize_t slots = round_up(self.n_clusters + 2 * MOST_LANES, MOST_LANES)
         cdef Py_ssize_t header = round_up(sizeof(Bench), 64)
-        cdef Py_ssize_t size = 2 * slots * (sizeof(vf) + 4)
+        cdef Py_ssize_t size = slots * ((2 + screens_pairs()) * sizeof(vf) + 8)
         size += 8 * self.group_blocks * self.block_panels * MOST_LANES
         cdef Bench* bench
         cdef int thread
         self.benches = self.reserve_each(self.n_threads, header + size)
         for thread in range(self.n_threads):
             bench = self.bench(thread)
-            bench.scores = <vf*>(<char*>bench + header)
-            bench.least_gaps = bench.scores + slots
+            bench.screening.scores[0] = <vf*>(<char*>bench + header)
+            bench.screening.scores[1] = bench.screening.scores[0] + slots * screens_pairs()
+            bench.least_gaps = bench.screening.scores[1] + slots
             bench.active = <int32_t*>(bench.least_gaps + slots)
             bench.doubtful = bench.active + slots
             bench.held = <double*>(bench.doubtful + slots)
@@ -155,11 +158,12 @@ cdef class DenseLabeller(Labeller):
         if self.shifting:
             self.measure_shifts(first, last)
             return
+        bench.paired = -1
         while first < last:
             stop = min(first + self.group_blocks, last)
             bench.group_start = first * block_rows
             for block in range(first, stop):
-                self.label_block(block, bench, thread)
+                self.label_block(block, last, bench, thread)
             if bench.n_questions:
                 self.decide(bench)
             if self.distances and not self.rows.order:  # while the rows are in the cache
@@ -169,7 +173,9 @@ cdef class DenseLabeller(Labeller):
                     )
             first = stop
 
-    cdef inline void label_block(self, Py_ssize_t block, Bench* bench, int thread) noexcept nogil:
+    cdef inline void label_block(
+        self, Py_ssize_t block, Py_ssize_t last_block, Bench* bench, int thread
+    ) noexcept nogil:
         cdef Py_ssize_t first = block * self.block_panels, index, i, count = self.n_clusters
         cdef Py_ssize_t last = min(first + self.block_panels, self.rows.n_panels)
         cdef float* gaps = self.gaps + block * self.gap_stride if self.bounded else NULL
@@ -183,10 +189,13 @@ cdef class DenseLabeller(Labeller):
             if i:
                 listed, count = bench.active, i
         bench.n_screened += count * (last - first)
+        cdef Py_ssize_t alike = last  # the panels before this one meet the same centres
+        if not self.pruning and self.lister is None:
+            alike = min(last_block * self.block_panels, self.rows.n_panels)
         for index in range(first, last):
-            self.label_panel(
-                index, self.rows.panel(index, thread), listed, count, bench, index == first
-            )
+            if index != bench.paired:
+                self.screen_from(index, alike, listed, count, bench, thread)
+            self.label_panel(index, listed, count, bench, index == first)
         if gaps:
             if not self.pruning:
                 (<vf*>(gaps + self.gap_stride - LANES))[0] = splat(INFINITY)  # spare lanes
@@ -234,10 +243,29 @@ cdef class DenseLabeller(Labeller):
         pad_list(active, count, self.n_clusters)
         return count
 
+    cdef inline void screen_from(
+        self,
+        Py_ssize_t index,
+        Py_ssize_t alike,
+        const int32_t* listed,
+        Py_ssize_t count,
+        Bench* bench,
+        int thread,
+    ) noexcept nogil:
+        """Screen this panel, and perhaps the next. Packing itself fetches the one after those."""
+        cdef Screening* job = &bench.screening
+        job.panels[0] = self.rows.panel(index, thread)
+        if screens_pairs() and index + 1 < alike:
+            job.panels[1], bench.paired = self.rows.panel(index + 1, thread), index + 1
+            job.ahead = self.rows.source_of(index + 2 + (not self.rows.filled), 2)
+            screen(&self.rows.frame, job, self.packed.records, listed, count, 2)
+        else:
+            job.ahead = self.rows.source_of(index + 1 + (not self.rows.filled), 1)
+            screen(&self.rows.frame, job, self.packed.records, listed, count, 1)
+
     cdef inline void label_panel(
         self,
         Py_ssize_t index,
-        const vf* panel,
         const int32_t* listed,
         Py_ssize_t count,
         Bench* bench,
@@ -245,9 +273,10 @@ cdef class DenseLabeller(Labeller):
     ) noexcept nogil:
         cdef const Frame* frame = &self.rows.frame
         cdef float r = self.packed.relative_error
-        cdef Ranking ranking = screen(
-            frame, panel, self.packed.records, listed, count, bench.scores
-        )
+        cdef Py_ssize_t place = index == bench.paired
+        cdef const vf* panel = bench.screening.panels[place]
+        cdef Ranking ranking = bench.screening.rankings[place]
+        bench.scores = bench.screening.scores[place]
         if self.barred:
             ranking = self.rank_unbarred(index, listed, count, bench.scores)
         cdef Allowance allow = allowance_of(panel, frame.encoding, r)

@@ -125,9 +125,15 @@ cdef unsigned pack_panel(
 
 
 cdef Scratch reserve_packing_room(Buffers owner, const Frame* frame, int n_threads) except *:
-    """For each thread a panel, then a vector for each column."""
-    cdef Py_ssize_t n_columns = round_up(frame.n_columns, MOST_LANES)
-    return owner.reserve_each(n_threads, (PANEL_HEADER + frame.n_words + n_columns) * sizeof(vf))
+    """For each thread two panels, then a vector for each column."""
+    cdef Py_ssize_t n_vectors = 2 * (PANEL_HEADER + frame.n_words)
+    n_vectors += round_up(frame.n_columns, MOST_LANES)
+    return owner.reserve_each(n_threads, n_vectors * sizeof(vf))
+
+
+cdef struct Stretch:
+    const char* start
+    Py_ssize_t size
 
 
 @cython.final
@@ -173,15 +179,29 @@ cdef class PackedRows(Buffers):
             return self.panels + index * self.panel_size
         return self.pack(index, thread)
 
+    cdef inline Stretch source_of(self, Py_ssize_t index, Py_ssize_t count) noexcept nogil:
+        """The memory that these panels will be read from, if it is in one piece."""
+        cdef const Table* table = &self.data.table
+        cdef Py_ssize_t size = table.n_columns * item_size(table.kind)
+        count = min(count, self.n_panels - index)
+        if count > 0 and self.filled:
+            size = self.panel_size * sizeof(vf)
+            return Stretch(<const char*>self.panels + index * size, count * size)
+        if count > 0 and not self.order and table.row_stride == size:
+            return Stretch(dense_row(table, index * LANES), count * LANES * size)
+        return Stretch(table.values, 0)
+
     cdef const vf* pack(self, Py_ssize_t index, int thread) noexcept nogil:
         cdef vf* scratch = <vf*>block_of(self.scratch, thread)
-        cdef vf* panel = self.panels + index * self.panel_size if self.panels else scratch
+        cdef vf* panel = scratch + index % 2 * self.panel_size
+        if self.panels:
+            panel = self.panels + index * self.panel_size
         cdef Py_ssize_t rows[2 * MOST_LANES]
         cdef Py_ssize_t lane
         for lane in range(2 * LANES):
             rows[lane] = self.row_at(index * LANES + lane)
         cdef unsigned wild = pack_panel(
-            &self.frame, &self.data.table, rows, False, scratch + self.panel_size, panel
+            &self.frame, &self.data.table, rows, False, scratch + 2 * self.panel_size, panel
         )
         panel[ERROR] += splat(8 * TINY)  # the centres' share too
         while wild:

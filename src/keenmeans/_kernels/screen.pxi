@@ -5,6 +5,7 @@
 
 cdef enum:
     WIDEST_TILE = 10  # lists of centres are padded by this many
+    MOST_FETCHED = 64  # cache lines with one tile; more would wait for each other
 
 
 cdef struct Ranking:
@@ -46,88 +47,122 @@ cdef inline void rank(Ranking* ranking, vf score, int32_t index) noexcept nogil:
     ranking.best = lower(ranking.best, score)
 
 
+cdef struct Screening:
+    # One panel, or two that share each word of a centre.
+    const vf* panels[2]
+    vf* scores[2]
+    Ranking rankings[2]
+    Stretch ahead  # fetched a little with each tile, so that the arithmetic hides the wait
+
+
 cdef inline void screen_tile(
-    const vf* panel,
+    const vf** panels,
     Py_ssize_t n_words,
     const char* records,
     const int32_t* listed,
-    vf* scores,
-    Ranking* ranking,
+    vf** scores,
+    Ranking* rankings,
     Encoding encoding,
+    Py_ssize_t height,
     Py_ssize_t width,
 ) noexcept nogil:
-    """The micro-kernel: one panel against `width` centres, whose words are broadcast."""
+    """The micro-kernel: `height` panels against `width` centres, whose words are broadcast."""
     cdef const Record* tile[WIDEST_TILE]
-    cdef vf squares[WIDEST_TILE]
-    cdef vi dots[WIDEST_TILE]
-    cdef const vi* words = <const vi*>(panel + PANEL_HEADER)
+    cdef vf squares[2 * WIDEST_TILE]
+    cdef vi dots[2 * WIDEST_TILE]
+    cdef const vi* words
     cdef const int32_t* others
     cdef vf gap, score
-    cdef Py_ssize_t at = 0, i
+    cdef Py_ssize_t at = 0, i, h, cell
     for i in range(width):
         tile[i] = <const Record*>(records + listed[i] * (sizeof(Record) + 4 * n_words))
-        squares[i] = splat(0)
-        dots[i] = splat_int(tile[i].offset if encoding == INT8 else 0)
-    while at < n_words:
+        for h in range(height):
+            squares[h * width + i] = splat(0)
+            dots[h * width + i] = splat_int(tile[i].offset if encoding == INT8 else 0)
+    while True:
         for i in range(width):
             others = <const int32_t*>(tile[i] + 1) + at
-            if encoding == FLOAT32:
-                gap = float_bits(words[at]) - float_bits(splat_int(others[0]))
-                squares[i] = fused(gap, gap, squares[i])
-            elif encoding == INT16:
-                dots[i] = dot_shorts(dots[i], words[at], splat_int(others[0]))
-            else:
-                dots[i] = dot_more_bytes(
-                    dots[i], words[at], splat_int(others[0]), words[at + 1], splat_int(others[1])
-                )
+            for h in range(height):
+                words, cell = <const vi*>(panels[h] + PANEL_HEADER) + at, h * width + i
+                if encoding == FLOAT32:
+                    gap = float_bits(words[0]) - float_bits(splat_int(others[0]))
+                    squares[cell] = fused(gap, gap, squares[cell])
+                elif encoding == INT16:
+                    dots[cell] = dot_shorts(dots[cell], words[0], splat_int(others[0]))
+                else:
+                    dots[cell] = dot_more_bytes(
+                        dots[cell], words[0], splat_int(others[0]), words[1], splat_int(others[1])
+                    )
         at += 2 if encoding == INT8 else 1
+        if at == n_words:
+            break
     for i in range(width):
-        score = squares[i]
-        if encoding != FLOAT32:
-            score = to_float(dots[i]) * splat(tile[i].factor)
-            score = fused(score, panel[SCALE], splat(tile[i].square))
-        scores[i] = score
-        rank(ranking, score, listed[i])
+        for h in range(height):
+            score = squares[h * width + i]
+            if encoding != FLOAT32:
+                score = to_float(dots[h * width + i]) * splat(tile[i].factor)
+                score = fused(score, panels[h][SCALE], splat(tile[i].square))
+            scores[h][i] = score
+            rank(&rankings[h], score, listed[i])
 
 
-cdef inline Ranking screen_as(
-    const vf* panel,
-    Py_ssize_t n_words,
+cdef inline void screen_as(
+    Screening* job,
+    Py_ssize_t n,
     const char* records,
     const int32_t* listed,
     Py_ssize_t count,
-    vf* scores,
     Encoding encoding,
+    Py_ssize_t height,
 ) noexcept nogil:
-    cdef Ranking ranking = no_ranking()
+    cdef const vf* panels[2]
+    cdef vf* scores[2]
+    cdef Ranking rankings[2]
+    cdef const char* ahead = job.ahead.start
+    cdef const char* end = ahead + job.ahead.size
+    cdef Py_ssize_t h, _line, n_lines = 1 + <uint32_t>(job.ahead.size // 8) // <uint32_t>count
+    for h in range(height):
+        panels[h], scores[h], rankings[h] = job.panels[h], job.scores[h], no_ranking()
     while count > WIDEST_TILE or 6 < count <= 8:
-        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 8)
-        listed, scores, count = listed + 8, scores + 8, count - 8
+        for _line in range(min(n_lines, <Py_ssize_t>MOST_FETCHED) if ahead < end else 0):
+            prefetch(ahead)
+            ahead += 64
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 8)
+        listed, count = listed + 8, count - 8
+        for h in range(height):
+            scores[h] += 8
     if count > 8:
-        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, WIDEST_TILE)
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, WIDEST_TILE)
     elif count > 4:
-        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 6)
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 6)
     elif count > 2:
-        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 4)
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 4)
     elif count > 0:
-        screen_tile(panel, n_words, records, listed, scores, &ranking, encoding, 2)
-    return ranking
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 2)
+    for h in range(height):
+        job.rankings[h] = rankings[h]
 
 
-cdef inline Ranking screen(
+cdef inline void screen(
     const Frame* frame,
-    const vf* panel,
+    Screening* job,
     const char* records,
     const int32_t* listed,
     Py_ssize_t count,
-    vf* scores,
+    Py_ssize_t height,
 ) noexcept nogil:
-    """Write a score for each listed centre and return the two lowest of each lane."""
+    """Write a score for each listed centre, and the two lowest of each lane."""
     if frame.encoding == FLOAT32:
-        return screen_as(panel, frame.n_words, records, listed, count, scores, FLOAT32)
-    if HAS_BYTE_DOT and frame.encoding == INT8:
-        return screen_as(panel, frame.n_words, records, listed, count, scores, INT8)
-    return screen_as(panel, frame.n_words, records, listed, count, scores, INT16)
+        screen_as(job, frame.n_words, records, listed, count, FLOAT32, height)
+    elif HAS_BYTE_DOT and frame.encoding == INT8:
+        screen_as(job, frame.n_words, records, listed, count, INT8, height)
+    else:
+        screen_as(job, frame.n_words, records, listed, count, INT16, height)
+
+
+cdef inline bint screens_pairs() noexcept nogil:
+    """Two panels' sums need 32 registers."""
+    return LANES == 16
 
 
 cdef inline void pad_list(int32_t* listed, Py_ssize_t count, int32_t padding) noexcept nogil:

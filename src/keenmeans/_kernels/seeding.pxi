@@ -260,9 +260,9 @@ cdef class DenseSeeder(Seeder):
         cdef Py_ssize_t left = self.table.n_rows - row
         cdef vf* scores = most + n_trials
         cdef float r = self.packed.relative_error
-        cdef vf best = screen(
-            frame, panel, self.packed.records, self.everyone, n_trials, scores
-        ).best
+        cdef Screening job
+        job.panels[0], job.scores[0], job.ahead = panel, scores, Stretch(<const char*>panel, 0)
+        screen(frame, &job, self.packed.records, self.everyone, n_trials, 1)
         cdef Allowance allow = allowance_of(panel, frame.encoding, r)
         cdef vf held = lower(
             narrow_some(self.nearest + row, left, frame.unit * frame.unit), splat(FAR * FAR)
@@ -274,7 +274,7 @@ cdef class DenseSeeder(Seeder):
         error = fused(error, reach + reach + error, allow.doubt)
         error = pick(less(held, splat(FAR * FAR)), error, splat(INFINITY))
         cdef vf high = held - allow.square + error, low = held - allow.square - error
-        if not bits(less(best, high)):
+        if not bits(less(job.rankings[0].best, high)):
             return False
         cdef vf light = splat(1), heavy = splat(1)
         if self.table.weights:

@@ -5,6 +5,7 @@ cdef enum:
     MOST_STRIPES = 64
     STRIPE_ROWS_PER_CLUSTER = 256  # keeps merging the stripes under 1% of a pass over the rows
     MOVE_BATCH = 256
+    FETCHED_CELLS = 256  # narrow rows are added so quickly that more must be on their way
 
 # Sums are rebuilt once this many times their size has been subtracted: 12 of 53 bits may be lost.
 cdef double WORN = 4096
@@ -190,12 +191,14 @@ cdef class Totals(Job):
     ) noexcept nogil:
         cdef Table table = self.data.table
         cdef Py_ssize_t i, row, new, old, low_bits = self.n_owners - 1
+        cdef Py_ssize_t fetched = 0, lookahead = ROW_LOOKAHEAD + FETCHED_CELLS // table.n_columns
         cdef bint scattered = low_bits or not self.fresh
         cdef Account* account
         cdef double weight
         for i in range(count):
-            if scattered and i + ROW_LOOKAHEAD < count:
-                prefetch_row(&table, base + moved[i + ROW_LOOKAHEAD])
+            while scattered and fetched < min(i + lookahead, count):
+                prefetch_row(&table, base + moved[fetched])
+                fetched += 1
             row = base + moved[i]
             weight = weight_of(&table, row)
             new = self.labels[row]
