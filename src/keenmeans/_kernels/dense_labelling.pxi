@@ -80,7 +80,7 @@ cdef class DenseLabeller(Labeller):
     cdef int set_up_benches(self) except -1:
         cdef Py_ssize_t slots = round_up(self.n_clusters + 2 * MOST_LANES, MOST_LANES)
         cdef Py_ssize_t header = round_up(sizeof(Bench), 64)
-        cdef Py_ssize_t size = slots * ((2 + screens_pairs()) * sizeof(vf) + 8)
+        cdef Py_ssize_t size = slots * (3 * sizeof(vf) + 8)
         size += 8 * self.group_blocks * self.block_panels * MOST_LANES
         cdef Bench* bench
         cdef int thread
@@ -88,7 +88,7 @@ cdef class DenseLabeller(Labeller):
         for thread in range(self.n_threads):
             bench = self.bench(thread)
             bench.screening.scores[0] = <vf*>(<char*>bench + header)
-            bench.screening.scores[1] = bench.screening.scores[0] + slots * screens_pairs()
+            bench.screening.scores[1] = bench.screening.scores[0] + slots
             bench.least_gaps = bench.screening.scores[1] + slots
             bench.active = <int32_t*>(bench.least_gaps + slots)
             bench.doubtful = bench.active + slots
@@ -252,15 +252,16 @@ cdef class DenseLabeller(Labeller):
         Bench* bench,
         int thread,
     ) noexcept nogil:
-        """Screen this panel, and perhaps the next. Packing itself fetches the one after those."""
+        """Screen this panel, with the next if that is alike."""
         cdef Screening* job = &bench.screening
+        cdef Py_ssize_t fetched = index + (not self.rows.filled)  # packing fetches one itself
         job.panels[0] = self.rows.panel(index, thread)
-        if screens_pairs() and index + 1 < alike:
+        if index + 1 < alike:
             job.panels[1], bench.paired = self.rows.panel(index + 1, thread), index + 1
-            job.ahead = self.rows.source_of(index + 2 + (not self.rows.filled), 2)
+            job.ahead = self.rows.source_of(fetched + 2, 2)
             screen(&self.rows.frame, job, self.packed.records, listed, count, 2)
         else:
-            job.ahead = self.rows.source_of(index + 1 + (not self.rows.filled), 1)
+            job.ahead = self.rows.source_of(fetched + 1, 1)
             screen(&self.rows.frame, job, self.packed.records, listed, count, 1)
 
     cdef inline void label_panel(

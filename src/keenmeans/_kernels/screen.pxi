@@ -120,22 +120,23 @@ cdef inline void screen_as(
     cdef Ranking rankings[2]
     cdef const char* ahead = job.ahead.start
     cdef const char* end = ahead + job.ahead.size
-    cdef Py_ssize_t h, _line, n_lines = 1 + <uint32_t>(job.ahead.size // 8) // <uint32_t>count
+    cdef Py_ssize_t h, _line, width = 8 if height == 1 or LANES == 16 else 4  # sums fit registers
+    cdef Py_ssize_t n_lines = 1 + <uint32_t>(job.ahead.size * width // 64) // <uint32_t>count
     for h in range(height):
         panels[h], scores[h], rankings[h] = job.panels[h], job.scores[h], no_ranking()
-    while count > WIDEST_TILE or 6 < count <= 8:
+    while count > width + 2 or width - 2 < count <= width:
         for _line in range(min(n_lines, <Py_ssize_t>MOST_FETCHED) if ahead < end else 0):
             prefetch(ahead)
             ahead += 64
-        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 8)
-        listed, count = listed + 8, count - 8
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, width)
+        listed, count = listed + width, count - width
         for h in range(height):
-            scores[h] += 8
-    if count > 8:
-        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, WIDEST_TILE)
-    elif count > 4:
+            scores[h] += width
+    if count > width:
+        screen_tile(panels, n, records, listed, scores, rankings, encoding, height, width + 2)
+    elif count > 4 and width > 4:
         screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 6)
-    elif count > 2:
+    elif count > 2 and width > 4:
         screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 4)
     elif count > 0:
         screen_tile(panels, n, records, listed, scores, rankings, encoding, height, 2)
@@ -158,11 +159,6 @@ cdef inline void screen(
         screen_as(job, frame.n_words, records, listed, count, INT8, height)
     else:
         screen_as(job, frame.n_words, records, listed, count, INT16, height)
-
-
-cdef inline bint screens_pairs() noexcept nogil:
-    """Two panels' sums need 32 registers."""
-    return LANES == 16
 
 
 cdef inline void pad_list(int32_t* listed, Py_ssize_t count, int32_t padding) noexcept nogil:

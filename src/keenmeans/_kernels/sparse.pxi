@@ -85,7 +85,7 @@ cdef class SparseScreen(Job):
     def __init__(self, Data data, Py_ssize_t count, bint wide=False):
         self.table, self.n_threads, self.count, self.wide = &data.table, data.n_threads, count, wide
         self.n_vectors = ceil_div(count, DOUBLE_LANES if wide else LANES)
-        self.stride = self.n_vectors * LANES if wide else round_up(count, min(LANES, 8))
+        self.stride = self.n_vectors * LANES if wide else round_up(count, LANES // 2)
         self.transposed = <float*>self.reserve(4 * self.stride * self.table.n_columns)
         memset(self.transposed + self.stride * self.table.n_columns, 0, sizeof(vf))
         self.squares = <double*>self.reserve(3 * 8 * count)
