@@ -137,14 +137,13 @@ def run_size(size: str, args: argparse.Namespace, folder: str) -> list[str]:
     for call in args.names:
         inputs, rows = (fewer, min(n, FEWER_ROWS)) if call in ON_FEWER_ROWS else (whole, n)
         cells = dict.fromkeys(inputs, "-")
-        for position, (interface, data) in enumerate(inputs.items()):
+        for interface, data in inputs.items():
             if interface == "sparse" and call in DENSE_ONLY:
                 continue
             try:
                 pair = CALLS[call](data, k)
-                if position == 0:
-                    for warm_up in pair:
-                        warm_up()
+                for warm_up in pair:
+                    warm_up()
                 ours, peer = (seconds(contender, BUDGET) for contender in pair)
                 cells[interface] = f"{duration(ours)}, {peer / ours:.1f}x"
             except Exception as error:  # one broken cell shouldn't cost the other figures

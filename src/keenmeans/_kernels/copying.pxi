@@ -1,11 +1,37 @@
-# Copies that make rows readable: samples, column-ordered arrays and nested lists.
+# Copies of labels, samples, column-ordered arrays and nested lists.
 
 cdef enum:
     COPY_ROWS = 32  # a task; when columns are apart, these rows share their cache lines
+    COPY_BYTES = 1 << 14  # a task, of memory in one piece
 
 
 @cython.final
-cdef class Copier(Job):
+cdef class ByteCopier(Job):
+    cdef const char* source
+    cdef char* out
+    cdef Py_ssize_t size
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t start = first * COPY_BYTES
+        memcpy(self.out + start, self.source + start, min(last * COPY_BYTES, self.size) - start)
+
+
+cdef void* copy_bytes(void* out, const void* source, Py_ssize_t size, int n_threads) except NULL:
+    """`memcpy` on several threads, which also share the faults of fresh pages."""
+    cdef ByteCopier job = ByteCopier()
+    job.out, job.source, job.size, job.n_threads = <char*>out, <char*>source, size, n_threads
+    job.dispatch(ceil_div(size, COPY_BYTES), 0.1 * size)
+    return out
+
+
+def copy_labels(const int32_t[::1] labels, int n_threads):
+    result = empty(labels.shape[0], "i4")
+    copy_bytes(address_of(result), &labels[0], 4 * labels.shape[0], n_threads)
+    return result
+
+
+@cython.final
+cdef class RowCopier(Job):
     cdef const char* source
     cdef char* out
     cdef const Py_ssize_t* rows
@@ -50,7 +76,7 @@ cdef class Copier(Job):
 
 def copy_matrix(matrix, const Py_ssize_t[::1] rows, out, int n_threads):
     """Fill the C-ordered `out` with these rows, or with all, of a matrix of any strides."""
-    cdef Copier job = Copier()
+    cdef RowCopier job = RowCopier()
     if out.size:
         job.n_threads, job.item_size = n_threads, out.itemsize
         job.source, job.out = <char*>address_of(matrix), <char*>address_of(out)

@@ -100,9 +100,11 @@ cdef class DenseLabeller(Labeller):
 
     def sort_rows(self):
         """Regroup the rows by their last labels. Other labellers of these rows become invalid."""
+        cdef Py_ssize_t size = self.rows.n_panels * sizeof(vi)
         if self.slot_labels == self.row_labels:
-            self.slot_labels = <int32_t*>self.reserve(self.rows.n_panels * sizeof(vi))
-            memcpy(self.slot_labels, self.row_labels, self.rows.n_panels * sizeof(vi))
+            self.slot_labels = <int32_t*>copy_bytes(
+                self.reserve(size), self.row_labels, size, self.n_threads
+            )
         self.previous = None
         sort_slots(self.rows, self.slot_labels, self.leads, self.n_clusters)
 

@@ -114,7 +114,7 @@ cdef class Residuals(Job):
                 while at < table.starts[row + 1] and table.columns[at] < column:
                     at += 1
                 if at < table.starts[row + 1] and table.columns[at] == column:
-                    value = value_at(table.values, table.kind, at)
+                    value = entry_at(table, at)
             self.out[cluster, i] += (value - self.means[cluster, i]) * weight_of(table, row)
 
 

@@ -166,7 +166,7 @@ cdef double sparse_distance(
     cdef Py_ssize_t at
     for at in range(table.starts[row], table.starts[row + 1]):
         coordinate = center[table.columns[at]]
-        gap = value_at(table.values, table.kind, at) * scale - coordinate
+        gap = entry_at(table, at) * scale - coordinate
         total += gap * gap
         add_exactly(&rest.high, &rest.low, -coordinate * coordinate)
         rest.non_zeros -= coordinate != 0
@@ -288,12 +288,28 @@ def own_distances(Data data, Centers centers, const int32_t[::1] labels=None):
     return result
 
 
+@cython.final
+cdef class ChunkSums(Job):
+    cdef const Table* table
+    cdef const double* values
+    cdef double* sums
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t chunk
+        for chunk in range(first, last):
+            self.sums[chunk] = chunk_sum(self.table, self.values, chunk)
+
+
 def weighted_total(Data data, const double[::1] values):
     """The weighted sum of a value per row."""
+    cdef ChunkSums job = ChunkSums()
     cdef double total = 0
-    cdef Py_ssize_t chunk
-    for chunk in range(ceil_div(data.table.n_rows, CHUNK_ROWS)):
-        total += chunk_sum(&data.table, &values[0], chunk)
+    cdef Py_ssize_t chunk, n_chunks = ceil_div(data.table.n_rows, CHUNK_ROWS)
+    job.n_threads, job.table, job.values = data.n_threads, &data.table, &values[0]
+    job.sums = <double*>job.reserve(8 * n_chunks)
+    job.dispatch(n_chunks, 0.5 * data.table.n_rows)
+    for chunk in range(n_chunks):
+        total += job.sums[chunk]
     return total
 
 

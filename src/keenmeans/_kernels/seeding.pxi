@@ -306,16 +306,18 @@ cdef class SparseSeeder(Seeder):
         return self.enter(SURVEY, self.table.n_rows * cycles)
 
     cdef void survey(self, Py_ssize_t chunk, Trial* trials, int thread) noexcept nogil:
-        cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, trial
-        cdef double square, gain, error, weight, rounding
+        cdef Py_ssize_t start = chunk * CHUNK_ROWS, i, trial, n_trials = self.n_trials
+        cdef double square, gain, error, weight, rounding, held
+        cdef const double* squares = self.screen.squares
         cdef const double* estimates
         for i in range(min(<Py_ssize_t>CHUNK_ROWS, self.table.n_rows - start)):
             estimates = self.screen.estimate(start + i, thread, &square)
+            held = self.nearest[start + i]
             weight, rounding = weight_of(self.table, start + i), self.screen.rounding(start + i)
-            for trial in range(self.n_trials):
-                gain = self.nearest[start + i] - estimates[trial]
-                error = sparse_error(rounding, square, self.screen.squares[trial])
-                error += 1e-9 * fabs(gain)
-                trials[trial].marks[i // 64] |= <uint64_t>(gain + error > 0) << (i % 64)
-                trials[trial].most_gain += weight * max(gain + error, 0.0)
-                trials[trial].least_gain += weight * max(gain - error, 0.0)
+            for trial in range(n_trials):
+                gain = held - estimates[trial]
+                error = sparse_error(rounding, square, squares[trial]) + 1e-9 * fabs(gain)
+                if not gain + error <= 0:
+                    trials[trial].marks[i // 64] |= <uint64_t>1 << (i % 64)
+                    trials[trial].most_gain += weight * (gain + error)
+                    trials[trial].least_gain += weight * max(gain - error, 0.0)

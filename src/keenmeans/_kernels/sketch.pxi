@@ -111,7 +111,7 @@ cdef inline double along_normal(const Sketch* sketch, Py_ssize_t place) noexcept
     cdef double total = 0
     for at in range(table.starts[row], table.starts[row + 1]):
         total += (
-            value_at(table.values, table.kind, at)
+            entry_at(table, at)
             * sketch.normal[sketch.numbers[table.columns[at]]]
         )
     return total
@@ -125,7 +125,7 @@ cdef void add_from_sketch(
     if table.starts:
         for at in range(table.starts[row], table.starts[row + 1]):
             sums[sketch.numbers[table.columns[at]]] += (
-                value_at(table.values, table.kind, at) * weight
+                entry_at(table, at) * weight
             )
     else:
         add_values_as(

@@ -9,7 +9,7 @@ cdef enum:
 cdef double CANCELLED = 2.0 ** -20
 
 
-cdef inline void add_products(
+cdef inline double add_products(
     const Table* table,
     Py_ssize_t row,
     double scale,
@@ -19,14 +19,16 @@ cdef inline void add_products(
     bint wide,
     Py_ssize_t width,
 ) noexcept nogil:
+    """Return the scaled row's squared length too."""
     cdef vf sums[SPARSE_TILE]
     cdef const vf* column
-    cdef double value
+    cdef double value, square = 0
     cdef Py_ssize_t at, i
     for i in range(width):
         sums[i] = splat(0)
     for at in range(table.starts[row], table.starts[row + 1]):
-        value = value_at(table.values, table.kind, at) * scale
+        value = entry_at(table, at) * scale
+        square += value * value
         column = <const vf*>(transposed + table.columns[at] * stride)
         for i in range(width):
             if wide:
@@ -37,9 +39,10 @@ cdef inline void add_products(
                 sums[i] = fused(splat(<float>value), column[i], sums[i])
     for i in range(width):
         out[i] = sums[i]
+    return square
 
 
-cdef inline void dot_products(
+cdef inline double dot_products(
     const Table* table,
     Py_ssize_t row,
     double scale,
@@ -49,19 +52,21 @@ cdef inline void dot_products(
     bint wide,
 ) noexcept nogil:
     cdef Py_ssize_t left = ceil_div(stride, LANES), width
+    cdef double square = 0
     while left:
         width = SPARSE_TILE if left >= SPARSE_TILE else min(left, 4)
         if width == SPARSE_TILE:
-            add_products(table, row, scale, transposed, stride, out, wide, SPARSE_TILE)
+            square = add_products(table, row, scale, transposed, stride, out, wide, SPARSE_TILE)
         elif width == 4:
-            add_products(table, row, scale, transposed, stride, out, wide, 4)
+            square = add_products(table, row, scale, transposed, stride, out, wide, 4)
         elif width == 3:
-            add_products(table, row, scale, transposed, stride, out, wide, 3)
+            square = add_products(table, row, scale, transposed, stride, out, wide, 3)
         elif width == 2:
-            add_products(table, row, scale, transposed, stride, out, wide, 2)
+            square = add_products(table, row, scale, transposed, stride, out, wide, 2)
         else:
-            add_products(table, row, scale, transposed, stride, out, wide, 1)
+            square = add_products(table, row, scale, transposed, stride, out, wide, 1)
         transposed, out, left = transposed + width * LANES, out + width, left - width
+    return square
 
 
 cdef inline double float32_unit(double square) noexcept nogil:
@@ -154,19 +159,22 @@ cdef class SparseScreen(Job):
         cdef double* out = <double*>(dots + self.n_vectors)
         cdef const double* squares = self.squares
         cdef const double* factors = self.factors
-        cdef double length = squared_length(self.table, row, NULL)
-        cdef double unit = 1 if self.wide else float32_unit(length), undo = 1 / unit
-        cdef double scale = scale_of(self.table, row) * unit
-        cdef Kind kind = DOUBLE if self.wide else FLOAT
-        cdef Py_ssize_t j
+        cdef double scale = scale_of(self.table, row), length, unit, undo
+        cdef Py_ssize_t j, count = self.count, stride = self.stride
+        if self.wide:
+            length = dot_products(self.table, row, scale, self.transposed, stride, dots, True)
+            for j in range(count):
+                out[j] = length + squares[j] + (<double*>dots)[j] * factors[j]
+        else:
+            length = dot_products(self.table, row, scale, self.transposed, stride, dots, False)
+            unit = float32_unit(length)
+            if unit != 1:
+                dot_products(self.table, row, scale * unit, self.transposed, stride, dots, False)
+            undo = 1 / unit
+            for j in range(count):
+                out[j] = length + squares[j] + (<float*>dots)[j] * undo * factors[j]
         if not length < LARGEST_DISTANCE:
             self.table.suspect = True
-        if self.wide:
-            dot_products(self.table, row, scale, self.transposed, self.stride, dots, True)
-        else:
-            dot_products(self.table, row, scale, self.transposed, self.stride, dots, False)
-        for j in range(self.count):
-            out[j] = length + squares[j] + value_at(<char*>dots, kind, j) * undo * factors[j]
         square[0] = length
         return out
 
@@ -202,8 +210,9 @@ cdef class SparseLabeller(Labeller):
                 floors[self.barred[row]] = INFINITY
             best, n_left, reach = 0, 0, INFINITY
             for j in range(count):
-                if floors[j] < reach:
-                    best, reach = j, floors[j]
+                reach = min(reach, floors[j])
+            for j in range(count):  # without a branch to mispredict
+                best = j if floors[j] == reach else best
             rounding, row_square = self.screen.rounding(row), square
             reach += sparse_error(rounding, row_square, squares[best])
             for j in range(count):

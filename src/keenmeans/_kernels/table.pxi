@@ -110,6 +110,13 @@ cdef inline double value_at(const char* values, Kind kind, Py_ssize_t at) noexce
     return (<const double*>values)[at] if kind == DOUBLE else small_value_at(values, kind, at)
 
 
+cdef inline double entry_at(const Table* table, Py_ssize_t at) noexcept nogil:
+    """Of a sparse table. The call in `value_at` would keep a loop's sums out of the registers."""
+    if table.kind == FLOAT:
+        return (<const float*>table.values)[at]
+    return (<const double*>table.values)[at]
+
+
 cdef inline vd doubles_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
     if kind == FLOAT:
         return widen(<const float*>values + at)
@@ -191,7 +198,7 @@ cdef void read_row(const Table* table, Py_ssize_t row, double* out) noexcept nog
     if table.starts:
         memset(out, 0, 8 * table.n_columns)
         for at in range(table.starts[row], table.starts[row + 1]):
-            out[table.columns[at]] = value_at(table.values, kind, at) * scale
+            out[table.columns[at]] = entry_at(table, at) * scale
     elif kind == FLOAT:
         read_values(values, FLOAT, table.n_columns, scale, out)
     elif kind == DOUBLE:

@@ -37,7 +37,7 @@ cdef inline void add_row(
     account.touched = 1
     if table.starts:
         for at in range(table.starts[row], table.starts[row + 1]):
-            term = value_at(table.values, kind, at) * scale * weight
+            term = entry_at(table, at) * scale * weight
             sums[table.columns[at]] += term
             # What is left when a column's last row leaves is rounding, and would fill the centre.
             if fabs(sums[table.columns[at]]) < 1e-13 * fabs(term):
@@ -123,7 +123,7 @@ cdef class Totals(Job):
             self.n_stripes * self.n_owners, n * (0.3 + moved_share * self.data.row_cycles)
         )
         if self.n_owners > 1:
-            memcpy(self.counted, self.labels, 4 * n)
+            copy_bytes(self.counted, self.labels, 4 * n, self.n_threads)
         self.merging = True
         cdef Py_ssize_t size = self.account_size + self.in_place * 8 * self.data.table.n_columns
         self.dispatch(self.n_clusters, self.n_stripes * self.n_clusters * size / 16.0)

@@ -135,7 +135,8 @@ class MemoryAssignment(Assignment):
         return Outliers(self.rows.take(rows), weights, self.labels[rows], costs[rows])
 
     def labelling(self, centers: Floats) -> Labelling:
-        labels = self.rows.settle_blanks(self.label(centers, measured=True).copy())
+        labels = kernels.copy_labels(self.label(centers, measured=True), self.rows.n_threads)
+        self.rows.settle_blanks(labels)
         self._trim()
         n_filled = kernels.count_distinct(labels, len(centers))
         return Labelling(labels, self.inertia(), self.trimmed, n_filled)

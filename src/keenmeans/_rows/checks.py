@@ -56,6 +56,8 @@ def as_matrix(X: Any, name: str = "X", n_threads: int = 1) -> Matrix:
         return Matrix(listed, FLOAT64)
     if not kernels.is_readable(X):
         X = as_numpy(X)
+    if _is_numpy_frame(X):
+        X = X.to_numpy()
     if kernels.is_readable(X):
         return Matrix(np.asarray(X), result_dtype(X.dtype))
     plain = type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size
@@ -72,6 +74,16 @@ def as_matrix(X: Any, name: str = "X", n_threads: int = 1) -> Matrix:
     if X.dtype == storage and not X.flags.c_contiguous:
         X = kernels.copy_matrix(X, None, np.empty(X.shape, storage), n_threads)
     return Matrix(for_kernels(X, storage), dtype)
+
+
+def _is_numpy_frame(X: Any) -> bool:
+    """Whether it is a pandas frame of plain numbers, which `check_array` is slow to let through."""
+    pandas = sys.modules.get("pandas")
+    return (
+        pandas is not None
+        and type(X) is pandas.DataFrame
+        and all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in X.dtypes)
+    )
 
 
 def _is_small(dtype: np.dtype[Any]) -> bool:
