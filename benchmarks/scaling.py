@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from benchmarks.timing import (
     parse_with_names,
     seconds,
 )
+from keenmeans._algorithms.pool import run_each
 from keenmeans._kernels import kernels
 
 ITERATIONS = 15
@@ -74,11 +76,23 @@ DEMANDING = [
 
 
 def split_time(fit: Callable[[], Any]) -> np.ndarray:
-    """Seconds outside parallel regions, in those with few tasks, and in the others."""
+    """Seconds outside parallel regions, in those with few tasks, and in the others. The groups of
+    a two-level fit, which run on Python threads, count as few tasks.
+    """
+    pooled = 0.0
+
+    def side_by_side(work: Callable[[Any], Any], tasks: list[Any], *others: Any) -> list[Any]:
+        nonlocal pooled
+        began = time.perf_counter()
+        results = run_each(work, tasks, *others)
+        pooled += (time.perf_counter() - began) * (len(tasks) > 1)
+        return results
+
     before, began = kernels.seconds_in_teams(), time.perf_counter()
-    fit()
-    inside = np.subtract(kernels.seconds_in_teams(), before)
-    return np.array([time.perf_counter() - began - inside.sum(), *inside])
+    with patch("keenmeans._algorithms.workshop.run_each", side_by_side):
+        fit()
+    few, many = np.subtract(kernels.seconds_in_teams(), before)
+    return np.array([time.perf_counter() - began - pooled - few - many, few + pooled, many])
 
 
 def threads(cases: list[Case]) -> None:

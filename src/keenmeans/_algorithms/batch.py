@@ -22,9 +22,9 @@ _MOST_TERMS = 1e6
 _MOST_COLUMN_ROWS = 1 << 15
 _MOST_COLUMN_TERMS = 3e7
 _CYCLES_A_TERM = 8  # of a first descent, from counts of instructions
-# Of one chain's budget in a whole fit. On groups of 200 to 1,024 rows at K = 5 to 30, a quarter
+# Of the budget of a whole fit. On groups of 200 to 1,024 rows at K = 5 to 30, an eighth
 # left the SSE within 0.4% of that fit's.
-_SWAP_SHARES = {"quick": 0.25, "auto": 0.25, "thorough": 1.0}
+_SWAP_SHARES = {"quick": 0.125, "auto": 0.125, "thorough": 0.5}
 _CELLS_A_THREAD = 1 << 18  # joined for one kernel call: copies stay small, and calls rare
 
 

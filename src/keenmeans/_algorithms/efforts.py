@@ -33,7 +33,8 @@ from .sampling import Sampler
 from .seeding import starting_centers
 from .swaps import swap_search, trial_work
 
-_FEWEST_SWAPS = 0.25  # a cluster; where the budget buys fewer, breathing gains more
+_FEWEST_SWAPS = 0.5  # a cluster; where the budget buys fewer, breathing gains more
+_BEFORE_BREATHING = 12  # iterations; converging first took a tenth longer, for 0.04% of SSE
 # An iteration lowers the SSE by about shift / (K * mean error). A few far rows can make the
 # variance, and so the tolerance, huge; a search goes on while it gains this many times `tol`.
 _RELATIVE_TOL = 10
@@ -181,12 +182,14 @@ class Run:
         else:
             on_pool, seeds = self.assignment(pool), self.start(self.sample(pool, seed_rows(self.k)))
             stop = self.tightened(stop, on_pool, seeds)
-            descent = self.descend(on_pool, seeds, stop, _DESCENDED)
+            is_cut = stop.max_iter > _BEFORE_BREATHING and not self.swaps_pay(budget, pool)
+            first = stop._replace(max_iter=_BEFORE_BREATHING) if is_cut else stop
+            descent = self.descend(on_pool, seeds, first, _DESCENDED)
             centers = descent.centers
-            if descent.converged and not self.reporter.stopped:
+            if (descent.converged or is_cut) and not self.reporter.stopped:
                 search = partial(self.improve, stop, budget, _SEARCHED)
                 centers = self.objective.refine(on_pool, centers, stop, search)
-            if pool is rows and centers is descent.centers:
+            if pool is rows and centers is descent.centers and (descent.converged or not is_cut):
                 if descent.converged and (tell := self.reporter.teller("search", 1.0, inf)):
                     tell(1.0, centers, nan)
                 return descent
@@ -229,16 +232,18 @@ class Run:
         values = rows.take(np.arange(rows.shape[0]))[:, 0]
         return rows.as_centers(one_dimension.optimal_centers(values, rows.weights, self.k))
 
+    def swaps_pay(self, budget: Budget, rows: MemoryRows) -> bool:
+        n_swaps = budget.swap_work(rows.shape, self.k) / trial_work(rows.shape, self.k)
+        return not self.objective.n_fixed and n_swaps > _FEWEST_SWAPS * (self.k + 10)
+
     def improve(
         self, stop: StopRule, budget: Budget, until: float, pool: MemoryAssignment, centers: Floats
     ) -> Floats:
         rows, n_free = pool.rows, self.k - pool.n_fixed
         if self.k == 1 or not 0 < n_free < rows.n_present():
             return centers
-        work = budget.swap_work(rows.shape, self.k)
-        n_swaps = work / trial_work(rows.shape, self.k)
-        if not pool.n_fixed and n_swaps > _FEWEST_SWAPS * (self.k + 10):
-            patience = budget.patience * (self.k + 2)
+        if self.swaps_pay(budget, rows):
+            work, patience = budget.swap_work(rows.shape, self.k), budget.patience * (self.k + 2)
             centers = swap_search(rows.present(), centers, work, patience, self.random)
             if tell := self.reporter.teller("search", until, work):
                 tell(1.0, centers, nan)

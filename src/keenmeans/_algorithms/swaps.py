@@ -31,5 +31,5 @@ def swap_search(
     if kernels.count_distinct(labels, k) < k:
         return centers
     search = kernels.SwapSearch(rows.data, k, int(random.randint(2**62, dtype=np.int64)))
-    labels = search.improve(labels, 2 * work, trial_work(rows.shape, k), patience)
+    labels = search.improve(labels, work, trial_work(rows.shape, k), patience)
     return rows.means(rows.totals_of(labels, k), centers)[0]

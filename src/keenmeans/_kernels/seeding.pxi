@@ -317,7 +317,11 @@ cdef class SparseSeeder(Seeder):
             for trial in range(n_trials):
                 gain = held - estimates[trial]
                 error = sparse_error(rounding, square, squares[trial]) + 1e-9 * fabs(gain)
-                if not gain + error <= 0:
-                    trials[trial].marks[i // 64] |= <uint64_t>1 << (i % 64)
-                    trials[trial].most_gain += weight * (gain + error)
-                    trials[trial].least_gain += weight * max(gain - error, 0.0)
+                trials[trial].marks[i >> 6] |= <uint64_t>(gain + error > 0) << (i & 63)
+                trials[trial].most_gain += weight * positive_part(gain + error)
+                trials[trial].least_gain += weight * positive_part(gain - error)
+
+
+cdef inline double positive_part(double value) noexcept nogil:
+    """`max` would compile to a branch, which cannot be foretold."""
+    return (value + fabs(value)) * 0.5

@@ -98,19 +98,18 @@ cdef class Neighbourhoods(Shortlister):
     """Inexact: a block's rows see only their last centres and the neighbours of those."""
 
     cdef const int32_t[:, ::1] neighbours
-    cdef int32_t* slot_labels
-    cdef Py_ssize_t n_rows
+    cdef PackedRows rows
+    cdef const int32_t[::1] labels
     cdef Scratch seen  # for each centre, the end of the last block that listed it
 
     def __init__(
         self, PackedRows rows, const int32_t[::1] labels, const int32_t[:, ::1] neighbours
     ):
         """Sorts the rows by these labels."""
-        cdef Py_ssize_t n = labels.shape[0], k = neighbours.shape[0]
-        cdef Buffers passing = Buffers()
-        self.neighbours, self.n_rows, self.serves_barred = neighbours, n, True
-        self.slot_labels = <int32_t*>memcpy(self.reserve(4 * n), &labels[0], 4 * n)
-        sort_slots(rows, self.slot_labels, <float*>passing.reserve_zeros(4 * n), k)
+        cdef Py_ssize_t k = neighbours.shape[0]
+        self.neighbours, self.serves_barred = neighbours, True
+        self.rows, self.labels = rows, labels
+        order_by_label(rows, &labels[0], k)
         self.seen = self.reserve_each(rows.data.n_threads, k * sizeof(Py_ssize_t))
         memset(self.seen.memory, 0, rows.data.n_threads * self.seen.stride)
 
@@ -120,9 +119,9 @@ cdef class Neighbourhoods(Shortlister):
         cdef Py_ssize_t* seen = <Py_ssize_t*>block_of(self.seen, thread)
         cdef Py_ssize_t slot, i, count = 0, width = self.neighbours.shape[1]
         cdef int32_t own = -1, center
-        for slot in range(start, min(stop, self.n_rows)):
-            if self.slot_labels[slot] != own:
-                own = self.slot_labels[slot]
+        for slot in range(start, min(stop, self.labels.shape[0])):
+            if self.labels[self.rows.order[slot]] != own:
+                own = self.labels[self.rows.order[slot]]
                 for i in range(width + 1):
                     center = self.neighbours[own, i] if i < width else own
                     listed[count] = center

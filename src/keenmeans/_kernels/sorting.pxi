@@ -89,3 +89,20 @@ cdef int sort_slots(
     rows.filled = False
     rows.n_sorts += 1
     return job.dispatch(job.n_segments, 15.0 * n)
+
+
+cdef int order_by_label(PackedRows rows, const int32_t* labels, Py_ssize_t n_clusters) except -1:
+    """For unsorted rows with too few to a cluster for segments, and no leads to go by."""
+    cdef Py_ssize_t row, n = rows.data.table.n_rows
+    cdef Py_ssize_t* starts = <Py_ssize_t*>rows.reserve_zeros(n_clusters * sizeof(Py_ssize_t))
+    cdef Py_ssize_t* order = <Py_ssize_t*>rows.reserve(n * sizeof(Py_ssize_t))
+    with nogil:
+        for row in range(n):
+            starts[labels[row]] += 1
+        counts_to_starts(starts, n_clusters, 0)
+        for row in range(n):
+            order[starts[labels[row]]] = row
+            starts[labels[row]] += 1
+    rows.order, rows.filled = order, False
+    rows.n_sorts += 1
+    return 0
