@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
@@ -19,11 +18,9 @@ from benchmarks.timing import (
     parse_with_names,
     seconds,
 )
-from keenmeans._algorithms.pool import run_each
 from keenmeans._kernels import kernels
 
 ITERATIONS = 15
-MANY_CORES = 64
 # The memory promise: a share of the input, bytes a row, and O(K d), here 8 float64 copies.
 INPUT_SHARE, BYTES_PER_ROW, BYTES_PER_CENTER_VALUE = 0.6, 100, 64
 MB = 1e6
@@ -76,38 +73,25 @@ DEMANDING = [
 
 
 def split_time(fit: Callable[[], Any]) -> np.ndarray:
-    """Seconds outside parallel regions, in those with few tasks, and in the others. The groups of
-    a two-level fit, which run on Python threads, count as few tasks.
-    """
-    pooled = 0.0
-
-    def side_by_side(work: Callable[[Any], Any], tasks: list[Any], *others: Any) -> list[Any]:
-        nonlocal pooled
-        began = time.perf_counter()
-        results = run_each(work, tasks, *others)
-        pooled += (time.perf_counter() - began) * (len(tasks) > 1)
-        return results
-
-    before, began = kernels.seconds_in_teams(), time.perf_counter()
-    with patch("keenmeans._algorithms.workshop.run_each", side_by_side):
-        fit()
-    few, many = np.subtract(kernels.seconds_in_teams(), before)
-    return np.array([time.perf_counter() - began - pooled - few - many, few + pooled, many])
+    """Seconds outside the jobs that threads can share, in those of few tasks, and in the others."""
+    before, began = kernels.seconds_in_shared_jobs(), time.perf_counter()
+    fit()
+    inside = np.subtract(kernels.seconds_in_shared_jobs(), before)
+    return np.array([time.perf_counter() - began - inside.sum(), *inside])
 
 
 def threads(cases: list[Case]) -> None:
-    """Shares are of one thread's time. Some jobs are cut finer for a larger team, so tasks are
-    counted with a team of MANY_CORES.
+    """The shares are timed on one thread. They err high: a larger team cuts some jobs finer, and
+    runs a two-level fit's groups side by side.
     """
-    header = "Speed-up", "Outside parallel regions", f"In regions of under {MANY_CORES} tasks"
+    header = "Speed-up", "Outside parallel regions", "In regions of under 64 tasks"
     table = Table("Case", "1 thread", "2 threads", *header)
     for case in cases:
-        alone, pair, crowd = (case.problem(n_threads=count)[0] for count in (1, 2, MANY_CORES))
-        one = seconds(alone, 2, most=3)
-        times = np.median([split_time(pair) for _ in range(3)], axis=0)
-        _, few, many = split_time(crowd)
-        figures = f"{one / times.sum():.2f}x", f"{times[0] / one:.1%}", f"{few / (few + many):.1%}"
-        table.row(case, duration(one), duration(times.sum()), *figures)
+        alone, pair = (case.problem(n_threads=count)[0] for count in (1, 2))
+        times = np.median([split_time(alone) for _ in range(3)], axis=0)
+        one, two = times.sum(), seconds(pair, 10, most=3)
+        shares = (f"{share:.1%}" for share in times[:2] / one)
+        table.row(case, duration(one), duration(two), f"{one / two:.2f}x", *shares)
 
 
 def footprint(case: Case, timed: bool) -> tuple[int, int, float]:

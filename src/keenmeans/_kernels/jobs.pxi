@@ -18,13 +18,13 @@ cdef enum:
 
 cdef object empty = np.empty
 
-# Spent in parallel regions of fewer than MANY_TASKS tasks, and in the others.
-cdef double team_seconds[2]
+# Spent in jobs that a team may share: those of fewer than MANY_TASKS tasks, and the others.
+cdef double shared_seconds[2]
 
 
-def seconds_in_teams():
+def seconds_in_shared_jobs():
     """For the benchmarks, which time one fit at a time."""
-    return team_seconds[0], team_seconds[1]
+    return shared_seconds[0], shared_seconds[1]
 
 
 cdef struct Scratch:
@@ -89,10 +89,10 @@ cdef class Job(Buffers):
         """
         cdef Py_ssize_t start = 0, size
         cdef int team
-        cdef double taken
         if cycles < GIL_CYCLES:
             self.run(0, n_tasks, 0)
             return self.spend(GIL_CYCLES)
+        cdef double began = perf_counter()
         while start < n_tasks:
             team = affordable_team(self.n_threads)
             if n_tasks == 1 or cycles < TEAM_CYCLES + team * MEMBER_CYCLES:
@@ -103,16 +103,16 @@ cdef class Job(Buffers):
                 if team == 1:
                     self.run(start, start + size, 0)
                 else:
-                    taken = self.run_as_team(start, size, cycles * size / n_tasks, team)
-                    team_seconds[n_tasks >= MANY_TASKS] += taken
+                    self.run_as_team(start, size, cycles * size / n_tasks, team)
             start += size
             self.spend(SLICE_CYCLES if start < n_tasks else cycles * size / n_tasks / team)
+        if n_tasks > 1:
+            shared_seconds[n_tasks >= MANY_TASKS] += perf_counter() - began
         return 0
 
-    cdef double run_as_team(
+    cdef void run_as_team(
         self, Py_ssize_t start, Py_ssize_t size, double cycles, int team
     ) noexcept nogil:
-        """Return the seconds taken."""
         cdef Py_ssize_t piece, n_pieces = <Py_ssize_t>(cycles / team / PIECE_CYCLES)
         cdef double began = perf_counter()
         cdef double own[2]  # the pieces that the calling thread ran, and when it ended the last
@@ -124,12 +124,11 @@ cdef class Job(Buffers):
             )
             if threadid() == 0:
                 own[0], own[1] = own[0] + 1, perf_counter()
-        cdef double alone = cycles / CYCLES_A_SECOND, taken = perf_counter() - began
+        cdef double alone = cycles / CYCLES_A_SECOND
         if own[0]:
             alone = min((own[1] - began) * n_pieces / own[0], ESTIMATE_SLACK * alone)
         if self.n_threads <= N_CORES:
-            account_for(alone - taken)
-        return taken
+            account_for(alone - (perf_counter() - began))
 
     cdef inline int spend(self, double cycles) except -1 nogil:
         self.unheard += cycles
