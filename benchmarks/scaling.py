@@ -1,10 +1,12 @@
 """How a fit scales: with threads, with rows, and in peak memory (the last two on Linux only)."""
 
 import argparse
+import os
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from benchmarks.timing import (
 from keenmeans._kernels import kernels
 
 ITERATIONS = 15
+MANY_CORES = 64
 # The memory promise: a share of the input, bytes a row, and O(K d), here 8 float64 copies.
 INPUT_SHARE, BYTES_PER_ROW, BYTES_PER_CENTER_VALUE = 0.6, 100, 64
 MB = 1e6
@@ -72,25 +75,35 @@ DEMANDING = [
 ]
 
 
-def split_time(fit: Callable[[], Any]) -> np.ndarray:
-    """Seconds outside the jobs that threads can share, in those of few tasks, and in the others."""
-    before, began = kernels.seconds_in_shared_jobs(), time.perf_counter()
-    fit()
-    inside = np.subtract(kernels.seconds_in_shared_jobs(), before)
+def split_time(case: Case) -> np.ndarray:
+    """A fit's seconds outside the work that threads share, in work of few tasks, and in the rest.
+    It is cut for MANY_CORES and run on one. A two-level fit's groups count as few tasks.
+    """
+    shared, moved = kernels.seconds_in_shared_jobs, np.zeros(2)
+
+    def in_turn(work: Callable[[Any], Any], tasks: list[Any], *_: Any) -> list[Any]:
+        before, began = shared(), time.perf_counter()
+        results = [work(task) for task in tasks]
+        if len(tasks) > 1:
+            moved[:] += np.subtract(before, shared()) + np.array([time.perf_counter() - began, 0])
+        return results
+
+    fit, _ = case.problem(n_threads=MANY_CORES)
+    before, began = shared(), time.perf_counter()
+    with patch("keenmeans._algorithms.workshop.run_each", in_turn):
+        fit()
+    inside = np.subtract(shared(), before) + moved
     return np.array([time.perf_counter() - began - inside.sum(), *inside])
 
 
 def threads(cases: list[Case]) -> None:
-    """The shares are timed on one thread. They err high: a larger team cuts some jobs finer, and
-    runs a two-level fit's groups side by side.
-    """
-    header = "Speed-up", "Outside parallel regions", "In regions of under 64 tasks"
+    header = "Speed-up", "Outside parallel regions", f"In regions of under {MANY_CORES} tasks"
     table = Table("Case", "1 thread", "2 threads", *header)
     for case in cases:
-        alone, pair = (case.problem(n_threads=count)[0] for count in (1, 2))
-        times = np.median([split_time(alone) for _ in range(3)], axis=0)
-        one, two = times.sum(), seconds(pair, 10, most=3)
-        shares = (f"{share:.1%}" for share in times[:2] / one)
+        one, two = (seconds(case.problem(n_threads=count)[0], 4, most=3) for count in (1, 2))
+        with patch.dict(os.environ, OMP_THREAD_LIMIT="1"):
+            times = in_own_process(split_time, case)
+        shares = (f"{share:.1%}" for share in times[:2] / times.sum())
         table.row(case, duration(one), duration(two), f"{one / two:.2f}x", *shares)
 
 

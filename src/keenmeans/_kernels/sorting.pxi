@@ -5,6 +5,7 @@ cdef enum:
     LEAD_GRADES = 32  # two per doubling of the lead
     SHORTEST_SEGMENT = 16384  # rows sorted together; their keys fit the L2 cache
     SEGMENT_ROWS_PER_CLUSTER = 512
+    PART_ROWS_PER_CLUSTER = 8  # keeps the pass over the counts short beside that over the rows
 
 
 cdef struct Entry:
@@ -91,18 +92,38 @@ cdef int sort_slots(
     return job.dispatch(job.n_segments, 15.0 * n)
 
 
-cdef int order_by_label(PackedRows rows, const int32_t* labels, Py_ssize_t n_clusters) except -1:
-    """For unsorted rows with too few to a cluster for segments, and no leads to go by."""
-    cdef Py_ssize_t row, n = rows.data.table.n_rows
-    cdef Py_ssize_t* starts = <Py_ssize_t*>rows.reserve_zeros(n_clusters * sizeof(Py_ssize_t))
-    cdef Py_ssize_t* order = <Py_ssize_t*>rows.reserve(n * sizeof(Py_ssize_t))
-    with nogil:
-        for row in range(n):
-            starts[labels[row]] += 1
-        counts_to_starts(starts, n_clusters, 0)
-        for row in range(n):
-            order[starts[labels[row]]] = row
-            starts[labels[row]] += 1
-    rows.order, rows.filled = order, False
+@cython.final
+cdef class LabelSorter(Job):
+    """One stable counting sort, for rows with too few to a cluster for segments."""
+
+    cdef Py_ssize_t* order
+    cdef const int32_t* labels
+    cdef Py_ssize_t* places  # for each part and cluster: a count, then where its next row goes
+    cdef Py_ssize_t n_rows, n_parts, n_clusters
+
+    cdef void run(self, Py_ssize_t first, Py_ssize_t last, int thread) noexcept nogil:
+        cdef Py_ssize_t part, row, n = self.n_rows
+        cdef Py_ssize_t* places
+        for part in range(first, last):
+            places = self.places + part * self.n_clusters
+            for row in range(n * part // self.n_parts, n * (part + 1) // self.n_parts):
+                if self.order:
+                    self.order[places[self.labels[row]]] = row
+                places[self.labels[row]] += 1
+
+
+cdef int order_by_label(PackedRows rows, const int32_t* labels, Py_ssize_t k) except -1:
+    cdef LabelSorter job = LabelSorter()
+    cdef Py_ssize_t cluster, part, at, start = 0, n = rows.data.table.n_rows
+    job.labels, job.n_rows, job.n_clusters, job.n_threads = labels, n, k, rows.data.n_threads
+    job.n_parts = min(1 + n // (PART_ROWS_PER_CLUSTER * k), job.n_threads)
+    job.places = <Py_ssize_t*>job.reserve_zeros(job.n_parts * k * sizeof(Py_ssize_t))
+    job.dispatch(job.n_parts, 2.0 * n)
+    for cluster in range(k):
+        for part in range(job.n_parts):
+            at = part * k + cluster
+            job.places[at], start = start, start + job.places[at]
+    job.order = rows.order = <Py_ssize_t*>rows.reserve(n * sizeof(Py_ssize_t))
+    rows.filled = False
     rows.n_sorts += 1
-    return 0
+    return job.dispatch(job.n_parts, 10.0 * n)

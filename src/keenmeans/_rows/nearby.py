@@ -41,11 +41,12 @@ class _NearbyTracker(Tracker):
         is_new = k != len(self._centers)
         # An empty cluster's centre has been moved far, to refill it.
         if is_new or self._passes >= self._due or kernels.count_distinct(self._labels, k) < k:
-            search = Prepared(self._narrow(centers), self._rows.n_threads).search
+            narrow = self._narrow(centers)
+            search = Prepared(narrow, self._rows.n_threads).search
             if is_new:
                 homes = search.nearest(self._data(self._centers), 1)[0][:, 0]
                 self._labels = homes[self._labels]
-            self._neighbours = search.nearest(self._data(centers), min(self._count + 1, k))[0]
+            self._neighbours = search.nearest(self._data(narrow), min(self._count + 1, k))[0]
             self._due = _STALENESS * self._passes + 1
         labeller = self.again()
         self._centers, self._labels = centers, labeller.labels

@@ -13,6 +13,8 @@ OPAQUE = 255
 # At 256 colours, four times the cells gain 0.04 dB on a photograph, and 5 more iterations 0.01 dB.
 MOST_CELLS = 8192
 POLISH_ITERATIONS = 15
+# With more colours than this, the search doubled the time, for 0.03 dB on three photographs.
+MOST_SEARCHED = 128
 # Colours are labelled this many at a time, so that their copies stay small.
 COLORS_PER_BLOCK = 1 << 20
 _RGB_BITS = 0xFFFFFF  # of a packed colour
@@ -66,7 +68,10 @@ def _fit_palette(colors: np.ndarray, counts: np.ndarray, size: int, random: Any)
     cell = _cells(_packed(colors))
     weights = np.bincount(cell, counts)
     means = np.column_stack([np.bincount(cell, counts * axis) / weights for axis in points.T])
-    start = k_means(means.astype(np.float32), size, sample_weight=weights, random_state=random)[0]
+    effort = "auto" if size <= MOST_SEARCHED else "quick"
+    start = k_means(
+        means.astype(np.float32), size, sample_weight=weights, random_state=random, effort=effort
+    )[0]
     centers = k_means(
         points, size, sample_weight=counts, init=start, n_init=1, max_iter=POLISH_ITERATIONS
     )[0]

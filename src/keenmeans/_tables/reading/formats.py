@@ -50,7 +50,8 @@ def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         if not encoding.startswith("utf"):
             notes.append(f"Read the text as {encoding}; if letters look wrong, give --encoding.")
     try:
-        return data.decode(encoding).encode()
+        text = data.decode(encoding)
+        return data if encoding == "utf-8" else text.encode()
     except LookupError:
         raise Refusal(t"{Option.ENCODING} {encoding!r} is not a known encoding") from None
     except UnicodeError:

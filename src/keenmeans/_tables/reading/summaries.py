@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from keenmeans._tables.reading.header import cells_at
 from keenmeans._tables.reading.kinds import Kind, classify, is_value, kinds_of
 from keenmeans._tables.reading.numbers import MixedUnitsError, read_numbers
 from keenmeans._tables.reading.strings import filled, matches, take
+from keenmeans._tables.threads import each_column
 from keenmeans._tables.vocabulary import FOOTNOTE, MENTIONS_TOTAL, STATISTIC, TOTAL
 
 # A total of rounded cells differs from their sum by about this much at most.
@@ -63,10 +65,10 @@ def find_totals(text: list[pa.ChunkedArray], kinds: np.ndarray, rows: np.ndarray
     if len(rows) < 2:
         return rows[:0]
     used = np.flatnonzero(kinds).tolist()
+    wordy = [text[at] for at in used if at == used[0] or kinds[at] == Kind.WORD]
     suspect = np.zeros(len(text[0]), dtype=bool)
-    for position in used:
-        if position == used[0] or kinds[position] == Kind.WORD:
-            suspect |= matches(text[position], MENTIONS_TOTAL)
+    for found in each_column(partial(matches, pattern=MENTIONS_TOTAL), wordy, len(rows)):
+        suspect |= found
     suspect = suspect[rows]
     # An unlabelled last row is suspect if it leaves blank a column that the others fill.
     (last,) = cells_at(text, rows[-1:])

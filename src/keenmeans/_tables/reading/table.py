@@ -171,12 +171,13 @@ def type_columns(
             else:
                 assumed |= {convention} if convention else set()
                 values[name] = _narrow(reading.values(convention))
-        if name not in values:
-            values[name] = _strings(column.as_text())
         if name not in doubts:
             notes += [f"Column {quote(name)} {note}." for note in column.notes]
+    rest = {column.cells.name: column for column in columns if column.cells.name not in values}
+    texts = each_column(Column.as_text, rest.values(), len(rows))
+    values |= zip(rest, map(_strings, texts), strict=True)
     return Table(
-        pd.DataFrame(values, copy=False),
+        pd.DataFrame({cells.name: values[cells.name] for cells in cut}, copy=False),
         pd.DataFrame({cells.name: _strings(cells.typed) for cells in cut}, copy=False),
         notes,
         doubts,
