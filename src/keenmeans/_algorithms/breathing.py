@@ -39,12 +39,14 @@ def breathe(
     if not persistent and least > _SHAPELESS * pool.rows.spread():
         iterations = allowed = 1
     while depth and iterations > 0 and least > 0:
-        centers = _split_worst(pool, centers, depth, random)
-        if not (added := len(centers) - k):
+        held = [_split_worst(pool, centers, depth, random)]  # no name keeps a start alive
+        if not (added := len(held[0]) - k):
             break
-        centers, inhaled, *_ = lloyd(pool, centers, stop._replace(max_iter=_INHALE_ITERATIONS))
-        centers = _drop_least_useful(pool, centers, added)
-        centers, exhaled, *_ = lloyd(pool, centers, stop._replace(max_iter=_EXHALE_ITERATIONS))
+        del centers
+        centers, inhaled, *_ = lloyd(pool, held.pop(), stop._replace(max_iter=_INHALE_ITERATIONS))
+        held = [_drop_least_useful(pool, centers, added)]
+        del centers
+        centers, exhaled, *_ = lloyd(pool, held.pop(), stop._replace(max_iter=_EXHALE_ITERATIONS))
         iterations -= inhaled + exhaled + _OVERHEAD_ITERATIONS
         inertia = pool.cost_of(centers)
         if inertia < least * (1 - _LEAST_GAIN):

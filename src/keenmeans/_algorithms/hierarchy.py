@@ -21,7 +21,7 @@ from .breathing import breathe, split
 from .budgets import TwoLevelPlan
 from .lloyd import MOMENTUM, Descent, StopRule, lloyd
 from .merging import merge_down
-from .offers import seeds_by_error, seeds_by_rows
+from .offers import Seeds, seeds_by_error, seeds_by_rows
 from .plusplus import random_rows
 from .progress import Teller
 from .workshop import Group, Steps, Workshop, grouped
@@ -67,14 +67,16 @@ def two_level_centers(
         seeds = seeds_by_error(shop, groups, k, plan, survey, census)
     del survey
     evenings = even * (1 if n_groups > 1 else _UNGROUPED_EVENINGS)
-    fit = _descend(shop, groups, seeds, max(plan.iterations - evenings, 1), evenings)
-    centers, labels = fit.centers, fit.labels
-    if len(centers) > k:
-        centers, homes = merge_down(centers, fit.weights, k, rows.n_threads)
-        centers, labels = rows.as_centers(centers), homes.astype(np.int32)[labels]
+    # Centres can outweigh the rows, so each step is handed the only reference to the last one's.
+    held = [_descend(shop, groups, seeds, max(plan.iterations - evenings, 1), evenings)]
+    del groups, seeds
+    if len(held[0].centers) > k:
+        held = [_merged(rows, held.pop(), k)]
     is_screened = isinstance(rows, DenseRows) and rows.shape[1] <= INT16_COLUMNS
     if plan.nearby_iterations and is_screened and n_groups > 1 and not shop.steps.stopped:
-        centers, labels = _across_borders(shop, centers, labels, plan)
+        centers, labels = _across_borders(shop, held.pop(), plan)
+    else:
+        centers, _, labels = held.pop()
     if not plan.breaths:  # a search renumbers the centres, and iterations over all of them follow
         centers = _anchored(rows, centers, labels)
     return np.resize(centers, (k, centers.shape[1]))  # repeats, if too few rows differ
@@ -88,27 +90,35 @@ def _heads(points: MemoryRows, count: int, random: np.random.RandomState) -> Flo
 
 
 def _descend(
-    shop: Workshop, groups: list[Group], seeds: list[Floats], iterations: int, evenings: int = 0
+    shop: Workshop, groups: list[Group], seeds: Seeds, iterations: int, evenings: int = 0
 ) -> _Fit:
-    def fit(index: int, random: np.random.RandomState) -> _Fit:
-        part, centers = groups[index].open(shop.rows), seeds[index]
-        assignment = MemoryAssignment(part, brief=True)
+    """The seeds are overwritten."""
+    edges = np.append(0, np.cumsum(seeds.counts))
+    found = _Fit(seeds.points, np.empty(edges[-1]), np.zeros(shop.rows.shape[0], np.int32))
+
+    def fit(index: int, random: np.random.RandomState) -> None:
+        group, own = groups[index], slice(edges[index], edges[index + 1])
+        assignment = MemoryAssignment(group.open(shop.rows), brief=True)
+        centers = found.centers[own]
         for _ in range(evenings):
             centers = _evened(assignment, centers, random)
         stop = StopRule(1 if shop.steps.stopped else iterations, 0, MOMENTUM)
         centers = lloyd(assignment, centers, stop).centers
         if not assignment.totals().weights.all():  # ends at the first iteration without a refill
             centers = lloyd(assignment, centers, StopRule(len(centers), inf)).centers
-        return _Fit(centers, assignment.totals().weights, groups[index].own(assignment.labels))
+        found.weights[own] = assignment.totals().weights
+        found.labels[group.members] = group.own(assignment.labels) + own.start
+        found.centers[own] = centers
 
-    fits = shop.run(fit, groups, [len(points) for points in seeds])
-    labels, first = np.zeros(shop.rows.shape[0], np.int32), 0
-    for group, found in zip(groups, fits, strict=True):
-        labels[group.members] = found.labels + first
-        first += len(found.centers)
+    shop.run(fit, groups, seeds.counts.tolist())
     shop.steps.next()
-    centers, weights, _ = zip(*fits, strict=True)
-    return _Fit(np.concatenate(centers), np.concatenate(weights), labels)
+    return found
+
+
+def _merged(rows: MemoryRows, fit: _Fit, k: int) -> _Fit:
+    centers, homes = merge_down(fit.centers, fit.weights, k, rows.n_threads)
+    labels = homes.astype(np.int32)[fit.labels]
+    return _Fit(rows.as_centers(centers), np.bincount(homes, fit.weights), labels)
 
 
 def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.RandomState) -> Floats:
@@ -124,9 +134,7 @@ def _evened(assignment: MemoryAssignment, centers: Floats, random: np.random.Ran
     return centers
 
 
-def _across_borders(
-    shop: Workshop, centers: Floats, labels: Labels, plan: TwoLevelPlan
-) -> tuple[Floats, Labels]:
+def _across_borders(shop: Workshop, fit: _Fit, plan: TwoLevelPlan) -> tuple[Floats, Labels]:
     """Iterations in which a row may take any centre near its own, whatever its group."""
     rows, steps = shop.rows, shop.steps
     assert isinstance(rows, DenseRows)
@@ -141,13 +149,14 @@ def _across_borders(
         steps.report(round(done * _PARTS), _PARTS)
         return steps.stopped
 
-    nearby = NearbyAssignment(rows, centers, labels, plan.neighbours)
-    stop = StopRule(plan.nearby_iterations, 0, MOMENTUM)
-    centers = lloyd(nearby, centers, stop, watch).centers
+    nearby = NearbyAssignment(rows, fit.centers, fit.labels, plan.neighbours)
+    stop, held = StopRule(plan.nearby_iterations, 0, MOMENTUM), [fit.centers]
+    del fit
+    held = [lloyd(nearby, held.pop(), stop, watch).centers]
     if plan.breaths and not steps.stopped:
         steps.next()
-        centers = breathe(nearby, centers, stop, plan.breaths, False, shop.random, tell)
-    return centers, nearby.labels
+        held = [breathe(nearby, held.pop(), stop, plan.breaths, False, shop.random, tell)]
+    return held[0], nearby.labels
 
 
 def _anchored(rows: MemoryRows, centers: Floats, labels: Labels) -> Floats:

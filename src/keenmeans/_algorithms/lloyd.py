@@ -46,6 +46,7 @@ def lloyd(
             if inertia == 0:
                 shift = 0.0
             elif inertia < last_refill:
+                del moved
                 moved, shift, _ = assignment.means(_refill(assignment, totals), ahead)
                 refilled, last_refill = True, inertia
         converged = shift == 0 or (shift <= stop.tolerance and not refilled)

@@ -24,13 +24,18 @@ def nearest_others(
 def merge_down(
     centers: Floats, weights: Floats, count: int, n_threads: int
 ) -> tuple[Floats, Indices]:
-    """Merge the pairs that add least error until `count` are left. Also say where each went."""
-    centers, weights, homes = centers.copy(), weights.copy(), np.arange(len(centers))
+    """Merge the pairs that add least error until `count` are left. Also say where each went.
+
+    The centres are overwritten.
+    """
+    weights, homes = weights.copy(), np.arange(len(centers))
     others, apart = np.empty(len(centers), np.intp), np.empty(len(centers))
     stale = np.arange(len(centers))
     while (excess := len(centers) - count) > 0:
         if len(stale):
-            others[stale], apart[stale] = nearest_others(centers, n_threads, stale)
+            others[stale], apart[stale] = nearest_others(
+                centers, n_threads, stale if len(stale) < len(centers) else None
+            )
         joint = weights + weights[others]
         shares = np.divide(weights, joint, out=np.zeros(len(joint)), where=joint > 0)
         # Dearer pairs wait, as merging these may bring up cheaper ones.
@@ -46,7 +51,9 @@ def merge_down(
         renumbered[leaving] = renumbered[staying]
         stale = np.flatnonzero((changed | changed[others])[kept])
         homes, others = renumbered[homes], renumbered[others[kept]]
-        centers, weights, apart = centers[kept], weights[kept], apart[kept]
+        weights, apart = weights[kept], apart[kept]
+        centers[: len(weights)] = centers[kept]
+        centers = centers[: len(weights)]
     return centers, homes
 
 

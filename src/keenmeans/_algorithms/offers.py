@@ -31,6 +31,11 @@ class Offer(NamedTuple):
     is_all: bool  # no further seed would gain
 
 
+class Seeds(NamedTuple):
+    points: Floats  # group after group
+    counts: Indices
+
+
 type Bidder = Callable[[Group, int, np.random.RandomState], Offer]
 
 
@@ -86,10 +91,10 @@ class _Market:
             counts = more
         return counts
 
-    def seeds(self, counts: NDArray[np.intp]) -> list[Floats]:
-        rows = self._shop.rows
-        points = [rows.take(self._offers[i].rows[:count]) for i, count in enumerate(counts)]
-        return [rows.as_centers(some) for some in points] if rows.spherical else points
+    def seeds(self, counts: Indices) -> Seeds:
+        rows, chosen = self._shop.rows, [self._offers[i].rows[:n] for i, n in enumerate(counts)]
+        points = rows.take(np.concatenate(chosen))
+        return Seeds(rows.as_centers(points) if rows.spherical else points, counts)
 
 
 def seeds_by_error(
@@ -99,7 +104,7 @@ def seeds_by_error(
     plan: TwoLevelPlan,
     survey: MemorySurvey,
     census: Census,
-) -> list[Floats]:
+) -> Seeds:
     """K seeds that lower the SSE most, or more if the closest should be merged later."""
     rows = shop.rows
     errors = np.bincount(survey.labels, rows.weighted(survey.distances))
@@ -143,7 +148,7 @@ def _merits(costs: Floats) -> Floats:
     return np.append(inf, costs[:-1] / np.arange(1, len(costs)))
 
 
-def seeds_by_rows(shop: Workshop, groups: list[Group], k: int) -> list[Floats]:
+def seeds_by_rows(shop: Workshop, groups: list[Group], k: int) -> Seeds:
     """K distinct rows drawn by weight, each group's number in step with its weight."""
     weights = np.array([group.weight() for group in groups])
 

@@ -27,6 +27,8 @@ _PROBE_ROWS = 192  # in the trial of int8: whole panels, and a sixteenth of the 
 # Pivots are tried from this many centres, and this many rows times the root of their number.
 _PIVOTED_CENTERS, _PIVOTED_ROWS = 768, 600
 _PIVOTS = 5  # times K, squared pivots: in three columns a shortlist holds five pivots' centres
+# Beside so many centres, packing rows anew in each pass costs little and leaves them the room.
+_REPACKED_CENTERS = 2048
 _LISTED_ROWS = 32  # that share a shortlist
 _NEIGHBOURLY_ROWS = 16  # that pool their neighbours; the widest panel, as it decides results
 _PASS_SHARE, _DESCENT_SHARE = 0.6, 0.2  # a descent's bounds prune too
@@ -110,7 +112,9 @@ class Screens:
         k = len(centers)
         if self._unscreened or k == 1 or self._pivots(centers, _DESCENT_SHARE) is not None:
             return None
-        packed, cost = self._for_many_passes(), self._screen_cost(self._fine, k)
+        repacks = k >= _REPACKED_CENTERS and self._packed is None
+        packed = _pack(self._data, self._fine, False) if repacks else self._for_many_passes()
+        cost = self._screen_cost(self._fine, k)
         spare = self._spare + self._lent - self._kept_bytes() + _SPARE_PER_CLUSTER * k / self._n
         block_panels = ceil(max(4 * (k + _LANES) / _LANES / spare, _BLOCK_COST[0] / cost))
         if brief or cost * self._n / _LANES < _BOUNDED_PASS or cost * block_panels > _BLOCK_COST[1]:
