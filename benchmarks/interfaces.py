@@ -25,6 +25,7 @@ SIZES = {"small": (300, 4, 4), "large": (50_000, 24, 16)}
 FEWER_ROWS = 3000
 KS = range(1, 5)
 GAP_REFERENCES = 5
+SUBSPACES, GROUP_ROWS = 2, 100
 BUDGET = 0.04
 
 
@@ -58,6 +59,32 @@ def fitted(method: str, X: Any, k: int) -> Pair:
     start = cluster.KMeans(k, max_iter=1, random_state=0).fit(X).cluster_centers_
     models = (module.KMeans(**fixed_iterations(start, 1)).fit(X) for module in (keenmeans, cluster))
     return tuple(partial(getattr(model, method), X) for model in models)
+
+
+def nearest(X: Any, k: int) -> Pair:
+    ours, distances = fitted("transform", X, k)
+    return partial(ours.func.__self__.nearest, X, 2), lambda: distances().argsort(axis=1)[:, :2]
+
+
+def constrained(X: Any, k: int) -> Pair:
+    """Beside a fit without limits: k-means-constrained does not load on this Python."""
+    ours = keenmeans.KMeansConstrained(k, size_min=np.shape(X)[0] // (2 * k), random_state=0)
+    return partial(ours.fit, X), partial(cluster.KMeans(k, random_state=0).fit, X)
+
+
+def product(X: Any, k: int) -> Pair:
+    def by_hand() -> list[Any]:
+        parts = np.split(np.asarray(X), SUBSPACES, axis=1)
+        return [cluster.k_means(part, k, random_state=0)[1] for part in parts]
+
+    ours = keenmeans.ProductQuantizer(SUBSPACES, k, random_state=0)
+    return partial(ours.fit_transform, X), by_hand
+
+
+def batch(X: Any, k: int) -> Pair:
+    groups = [X[start : start + GROUP_ROWS] for start in range(0, len(X), GROUP_ROWS)]
+    ours = partial(keenmeans.k_means_batch, groups, k, random_state=0)
+    return ours, lambda: [cluster.k_means(group, k, random_state=0) for group in groups]
 
 
 def k_means(X: Any, k: int) -> Pair:
@@ -108,6 +135,11 @@ CALLS: dict[str, Callable[[Any, int], Pair]] = {
     "fit": partial(fit, "KMeans"),
     "fit_plain": partial(fit, "KMeans", effort="plain"),
     **{name: partial(fitted, name) for name in ("predict", "transform", "score")},
+    "nearest": nearest,
+    "bisecting": partial(fit, "BisectingKMeans"),
+    "constrained": constrained,
+    "product": product,
+    "k_means_batch": batch,
     "k_means": k_means,
     "kmeans_plusplus": kmeans_plusplus,
     "minibatch": partial(fit, "MiniBatchKMeans"),
@@ -120,8 +152,9 @@ CALLS: dict[str, Callable[[Any, int], Pair]] = {
     "choose_k": choose_k,
     "gap_statistic": gap_statistic,
 }
-ON_FEWER_ROWS = {"silhouette", "silhouette_samples", "outliers", "choose_k", "gap_statistic"}
-DENSE_ONLY = {"davies_bouldin", "calinski_harabasz", "outliers", "choose_k", "gap_statistic"}
+_SLOW_AND_DENSE = {"outliers", "choose_k", "gap_statistic", "k_means_batch"}
+ON_FEWER_ROWS = {"silhouette", "silhouette_samples", *_SLOW_AND_DENSE}
+DENSE_ONLY = {"davies_bouldin", "calinski_harabasz", "constrained", "product", *_SLOW_AND_DENSE}
 
 
 def run_size(size: str, args: argparse.Namespace, folder: str) -> list[str]:

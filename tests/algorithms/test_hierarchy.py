@@ -123,7 +123,7 @@ def test_merging_joins_the_pieces_of_each_cluster(random):
     means = random.normal(size=(40, 5)) * 100
     owners = np.append(np.arange(40), random.integers(40, size=60))
     pieces, weights = means[owners] + random.normal(size=(100, 5)), random.random(100) + 0.1
-    centers, homes = merge_down(pieces, weights, 40, 1)
+    centers, homes = merge_down(pieces.copy(), weights, 40, 1)
     assert oracle.same_partition(homes, owners)
     sums, totals = oracle.totals(pieces, homes, 40, weights)
     assert np.allclose(centers, sums / totals[:, None])

@@ -99,7 +99,7 @@ def _median_radii(X: np.ndarray, centers: np.ndarray, labels: np.ndarray) -> np.
     radii = np.zeros(len(centers))
     for cluster in np.flatnonzero(np.bincount(labels)):
         offsets = X[labels == cluster] - centers[cluster]
-        radii[cluster] = np.median(np.einsum("ij,ij->i", offsets, offsets))
+        radii[cluster] = np.median(np.square(offsets).sum(axis=1))
     return np.sqrt(radii)
 
 
@@ -164,9 +164,9 @@ def _count_rows(
     if length == 0:  # A fit that missed one of the two clusters.
         return np.zeros(1)
     offsets = X - start
-    along = np.einsum("ij,j->i", offsets, step) / length
+    along = (offsets * step).sum(axis=1) / length  # BLAS and einsum vary with the CPU
     offsets -= along[:, None] * step
-    across = np.einsum("ij,ij->i", offsets, offsets)
+    across = np.square(offsets).sum(axis=1)
     rounding = ROUNDING_SHARE * length  # In one column, `across` holds nothing else.
     *radii, own = np.quantile(across[members], [*TUBE_QUANTILES, OWN_TUBE_QUANTILE]) + rounding
     inside = [*(across <= radius for radius in radii), members & (across <= own)]

@@ -90,7 +90,8 @@ cdef class SwapSearch(Job):
         cdef Py_ssize_t size, trial = 0, failures = 0
         cdef int thread
         while work > 0 and failures < patience:
-            self.cutoff = size = min(most, patience - failures, 1 + <Py_ssize_t>(work / typical))
+            size = 1 + <Py_ssize_t>min(work / typical, <double>most - 1)
+            self.cutoff = size = min(size, patience - failures)
             for thread in range(self.n_threads):
                 self.runner(thread).trial = -1
             self.dispatch(size, size * typical)

@@ -1,7 +1,8 @@
 # The kernels' view of the input: dense or CSR, read as it is stored and never written.
 
 cdef enum Kind:
-    # Of an element. Float32 holds every value of each kind but DOUBLE. CSR is FLOAT or DOUBLE.
+    # Of an element. Float32 holds every value of each kind but DOUBLE.
+    # CSR is FLOAT, DOUBLE or UINT8.
     UINT8
     SIGNED_BYTE
     HALF
@@ -114,7 +115,9 @@ cdef inline double entry_at(const Table* table, Py_ssize_t at) noexcept nogil:
     """Of a sparse table. The call in `value_at` would keep a loop's sums out of the registers."""
     if table.kind == FLOAT:
         return (<const float*>table.values)[at]
-    return (<const double*>table.values)[at]
+    if table.kind == DOUBLE:
+        return (<const double*>table.values)[at]
+    return (<const uint8_t*>table.values)[at]
 
 
 cdef inline vd doubles_at(const char* values, Kind kind, Py_ssize_t at) noexcept nogil:
