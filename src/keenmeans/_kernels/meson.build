@@ -32,15 +32,17 @@ else
   error('keenmeans needs x86-64 or aarch64')
 endif
 
-# A set is left out if the compiler or its assembler is too old for it.
+# A set is left out if the compiler or its assembler is too old for it. Without -O2, mingw's gcc
+# crashes on the vectors that it puts on the stack.
+here = include_directories('.')
 probe = '''
 #include "simd.h"
 _Static_assert(HAS_BYTE_DOT, "");
-vi probe(vi a, vi b) { return dot_bytes(a, a, b); }
+void probe(vi *a) { a[0] = dot_bytes(a[0], a[1], a[2]); }
 '''
 instruction_sets = {'baseline': baseline}
 foreach name, flags : wider
-  if cc.compiles(probe, args: flags, include_directories: include_directories('.'), name: name)
+  if cc.compiles(probe, args: flags + '-O2', include_directories: here, name: name)
     instruction_sets += {name: flags}
   endif
 endforeach
