@@ -3,6 +3,7 @@
 import sys
 import tomllib
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -14,13 +15,17 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = Path(keenmeans.__file__).parent
 
 
-def test_public_names_are_listed_before_anything_heavy_loads(run_python):
+def test_nothing_heavy_loads_at_import_and_usable_names_are_listed(run_python):
     code = """
         import sys, keenmeans
         print(sorted({"numpy", "sklearn", "pandas", "PIL"} & set(sys.modules)))
-        print([name for name in keenmeans.__all__ if name not in dir(keenmeans)])
+        print(*sorted(set(keenmeans.__all__) - set(dir(keenmeans))))
     """
-    assert run_python(code).split() == ["[]", "[]"]
+    # help() reads every listed name, so those that need a missing extra are left out.
+    unlisted = (
+        [] if find_spec("typer") else ["load_model", "quantize", "read_table", "rfm", "segment"]
+    )
+    assert run_python(code).split() == ["[]", *unlisted]
 
 
 def test_the_version_is_the_projects():
